@@ -1,0 +1,1 @@
+"""The headless commands. Each module has `add_arguments(parser)` and `run(args, console)`."""

@@ -1,0 +1,52 @@
+"""The table of commands, and the rules that all of them share."""
+
+import argparse
+from collections.abc import Sequence
+from contextlib import closing
+from importlib import import_module
+
+from engine import __version__
+from engine.commands.console import Console
+from engine.errors import InputError
+
+COMMANDS = {
+    "demo": "show the simulated penicillin example, trained and replaying",
+    "methods": "list the methods",
+    "simulate": "write simulated batches as process.csv and lab.csv",
+    "convert": "write what the importer understood of some files",
+    "train": "train and validate a model",
+    "compare": "rank methods on the same held-out batches",
+    "predict": "run a model over batches, and write predictions or a report",
+    "watch": "follow running batches",
+    "self-test": "check this installation against known values",
+}
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="brothcast",
+        usage="brothcast [PROJECT]\n       brothcast COMMAND ...",
+        description="Soft sensors for batch fermentation. With no command, opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"Brothcast {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True, prog="brothcast")
+    for name, purpose in COMMANDS.items():
+        command = commands.add_parser(name, help=purpose, description=purpose)
+        # Only the chosen command is imported: `predict` should not wait for scikit-learn.
+        if name in argv[:1]:
+            module = import_module(f"engine.commands.{name.replace('-', '_')}")
+            module.add_arguments(command)
+            command.set_defaults(command=name, run=module.run)
+    return parser.parse_args(argv)
+
+
+def execute(args: argparse.Namespace, console: Console) -> int:
+    """Run a parsed command and give its exit status."""
+    try:
+        with closing(console):
+            return args.run(args, console) or 0
+    except InputError as error:
+        console.warn(f"brothcast: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130

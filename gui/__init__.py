@@ -1,0 +1,1 @@
+"""The window, and the PDF writer: all the code that uses Qt."""
