@@ -1,0 +1,1 @@
+"""Seeded example processes. `catalog.simulate` is the way in."""
