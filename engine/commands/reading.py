@@ -1,0 +1,92 @@
+"""The options and the rules of every command that reads plant files."""
+
+import argparse
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from engine.batch import Batch
+from engine.commands.console import Console
+from engine.errors import InputError
+from engine.importing.importer import import_files
+from engine.importing.outcome import Imported, OpenQuestion
+from engine.importing.profile import DATE_ORDERS, HOURS_IN, UNIT_ANSWERS, Choices, Profile
+
+_DECIMALS = {"point": ".", "comma": ","}
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading files (needed only where a message asks for one)").add_argument
+    add("--timezone", metavar="NAME", help="the zone of times that name none, such as Europe/Berlin")
+    add("--date-order", choices=DATE_ORDERS, type=str.lower, help="how to read 03/04/2024")
+    add("--encoding", metavar="NAME", help="of text files, such as cp852")
+    add("--decimal", choices=_DECIMALS, type=str.lower, help="how to read 1,234")
+    add("--elapsed-unit", choices=HOURS_IN, type=str.lower, help="of a time column that names no unit")
+    add("--mixed-units", choices=UNIT_ANSWERS, type=str.lower, help="where one signal has several units")
+    add("--profile", metavar="FILE", type=Path, help="import choices saved from the window")
+
+
+def add_data_arguments(parser: argparse.ArgumentParser, lab_required: bool) -> None:
+    for flag, required, what in [
+        ("--process", True, "process signals"),
+        ("--lab", lab_required, "lab results"),
+    ]:
+        parser.add_argument(
+            flag,
+            metavar="FILE",
+            type=Path,
+            nargs="+",
+            action="extend",
+            default=[],
+            required=required,
+            help=f"files or folders of {what}",
+        )
+    add_reading_options(parser)
+
+
+def profile_from(args: argparse.Namespace) -> Profile:
+    """The saved profile, if any, overruled by the options."""
+    profile = Profile.load(args.profile) if args.profile else Profile()
+    options = Choices(
+        encoding=args.encoding,
+        decimal=_DECIMALS.get(args.decimal),
+        date_order=args.date_order,
+        timezone=args.timezone,
+        elapsed_unit=args.elapsed_unit,
+    )
+    return replace(
+        profile,
+        every_source=options.over(profile.every_source),
+        sources={source: options.over(choices) for source, choices in profile.sources.items()},
+        units={"*": args.mixed_units} if args.mixed_units else profile.units,
+    )
+
+
+def load_batches(args: argparse.Namespace, console: Console) -> list[Batch]:
+    """The batches of --process and --lab. A result from fewer files than were named would mislead."""
+    imported = import_files((), profile_from(args), console.progress, process=args.process, lab=args.lab)
+    warn_of_losses(imported, console)
+    stop_if_incomplete(imported)
+    if not imported.batches:
+        raise InputError(
+            "No batch was found in the --process files. See what they hold with: brothcast convert FILE"
+        )
+    return list(imported.batches)
+
+
+def warn_of_losses(imported: Imported, console: Console) -> None:
+    passed_over = [refusal.message for refusal in imported.refusals if not refusal.named]
+    for line in [*passed_over, *imported.notes, *imported.left_out]:
+        console.warn(str(line))
+    groups = Counter((assay.place, assay.batch, assay.reason) for assay in imported.unmatched)
+    for (place, batch, reason), count in groups.items():
+        named = f' of "{batch}"' if batch else ""
+        console.warn(f"{place}: {count:,} lab result(s){named} found no batch: {reason}.")
+
+
+def stop_if_incomplete(imported: Imported) -> None:
+    faults = [refusal.message for refusal in imported.refusals if refusal.named]
+    by_flag = {question.flag: question for question in reversed(imported.questions)}
+    faults += [str(OpenQuestion(question)) for question in by_flag.values()]
+    if faults:
+        raise InputError("\n".join(faults))
