@@ -9,11 +9,16 @@ from engine.arrays import FloatArray, IntArray, ReadOnlyArrays
 from engine.batch import Assay, Batch, Readings, find_name
 from engine.errors import InputError
 from engine.progress import Progress, each, silent
+from engine.simulators.butanol import BUTANOL
 from engine.simulators.disturbances import Disturbances, Planted, Saboteur
+from engine.simulators.ecoli import ECOLI
 from engine.simulators.penicillin import PENICILLIN
 from engine.simulators.process import Plant, Process, Trajectories, stream
+from engine.simulators.streptokinase import STREPTOKINASE
 
-PROCESSES: dict[str, Process] = {process.id: process for process in (PENICILLIN,)}
+PROCESSES: dict[str, Process] = {
+    process.id: process for process in (PENICILLIN, BUTANOL, ECOLI, STREPTOKINASE)
+}
 
 MAX_BATCHES = 2000
 SIDE_BY_SIDE = 100  # batches integrated at once: bounds the memory, and the wait for Cancel
@@ -52,7 +57,7 @@ def simulate(
     assay_every_h: float | None = None,
     progress: Progress = silent,
 ) -> Simulation:
-    """A batch depends on the seed and its position alone: asking for more leaves the first ones as they were."""
+    """A batch depends on the seed and its position alone, so asking for more does not change it."""
     process = PROCESSES[find_name(process_id, list(PROCESSES), "example process")]
     _check_counts(batches, seed)
     campaign = _Campaign(
@@ -144,7 +149,7 @@ class _Campaign:
             for gauge in process.sensors + process.assays
         }
         table = saboteur.spoil_signals(np.column_stack([measured[name] for name in process.signals]))
-        # Not `Readings.from_rows`, which would take a dropout's NaN for a blank cell, and hold the last value.
+        # `Readings.from_rows` would take a dropout's NaN for a blank cell, and hold the last value.
         columns = np.arange(len(process.signals), dtype=np.int16)
         readings = Readings(
             process.signals, ages.repeat(len(columns)), np.tile(columns, len(ages)), table.ravel()

@@ -68,7 +68,8 @@ def _growth_factor(ph: FloatArray, kelvin: FloatArray) -> FloatArray:
 
 def _cooling_water(run: Trajectories) -> FloatArray:
     """The flow of water at 17 °C that holds the temperature steady, from the jacket's heat balance."""
-    load = run["heat"] + 1500 * run["feed_rate"] * (run["feed_temperature"] - run["temperature"])
+    stirrer = 860 * run["agitator_power"]  # cal/h; without it, no water would flow once growth slows
+    load = run["heat"] + stirrer + 1500 * run["feed_rate"] * (run["feed_temperature"] - run["temperature"])
     flow = np.geomspace(1e-6, 1e3, 400)
     removed_per_degree = 1000 * flow**1.6 / (flow + 1000 * flow**0.6 / 2000)
     return np.interp(load / (run["temperature"] - 17.0), removed_per_degree, flow)
@@ -77,7 +78,7 @@ def _cooling_water(run: Trajectories) -> FloatArray:
 PENICILLIN = Process(
     id="penicillin",
     title="Penicillin",
-    summary="A 100 L fed-batch of about 400 h: growth on the first charge, then production on a glucose feed.",
+    summary="A 100 L fed-batch of about 400 h: growth on the first charge, then production on a feed.",
     example_batches=30,
     duration_h=400.0,
     length_spread=0.1,
@@ -95,7 +96,7 @@ PENICILLIN = Process(
         Gauge("ph", "", 3, noise=0.01),
         Gauge("temperature", "°C", 2, noise=0.03),
         Gauge("heat", "cal/h", 1, noise=3.0, relative_noise=0.02),
-        Gauge("cooling_water", "L/h", 4, noise=0.001, relative_noise=0.03),
+        Gauge("cooling_water", "L/h", 3, relative_noise=0.01),
     ),
     assays=(
         Gauge("penicillin", "g/L", 3, noise=0.003, relative_noise=0.015),
