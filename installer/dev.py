@@ -143,7 +143,9 @@ def create_environment() -> None:
     if find_spec("ensurepip") is None and not apt_install([package]):
         raise SetupError(f"This Python cannot make environments. {how_to_install([package])}")
     say(f"Creating {ENVIRONMENT}.")
-    venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt", with_pip=True)
+    if ENVIRONMENT.exists():
+        shutil.rmtree(ENVIRONMENT)  # unlike venv's own clearing, this will not follow a link to elsewhere
+    venv.create(ENVIRONMENT, symlinks=os.name != "nt", with_pip=True)
 
 
 def install_packages() -> None:
@@ -156,7 +158,7 @@ def install_packages() -> None:
         if subprocess.call([*pip, *wanted], cwd=ROOT, stdout=sys.stderr):
             raise SetupError(
                 "pip could not install the packages; its reason is above. Check the network and the free "
-                "space. If it found no version for this Python, delete .venv and use Python 3.11 to 3.14."
+                "space. If it found no version for this Python, run the script with Python 3.11 to 3.14."
             )
 
 

@@ -168,7 +168,9 @@ class Saboteur:
         """The signal that is hit and the age of its first affected row, unless this batch is spared."""
         chance, which, when = stream(self._seed, self._position, kind).random(3)
         name = find_name(
-            trouble.signal or names[int(which * len(names))], names, f"signal open to a {kind} called"
+            trouble.signal or names[int(which * len(names))],
+            names,
+            "setting" if kind == "fault" else "signal",
         )
         start = (0.2 + 0.4 * when) * self._ages[-1] if trouble.from_age is None else trouble.from_age
         if chance >= trouble.share or not self._among(trouble.batches) or start > self._ages[-1]:

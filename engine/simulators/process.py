@@ -48,7 +48,7 @@ class Plant:
         self.planned_h = planned_h
         self.ages = ages
         self.step_h = float(ages[1])
-        self.productivity = np.ones(len(batches))  # factor on the rate at which the main product forms
+        self.productivity: FloatArray = np.ones(len(batches))  # factor on the rate of product formation
         self.faults: dict[str, FloatArray] = {}  # factors on settings, (steps, batches)
         self._seed, self._batches, self._variation = seed, batches, variation
         self._draws = count()
