@@ -1,0 +1,1 @@
+"""The method table and the fitters. A fitter turns a training set into plain parts."""

@@ -1,0 +1,134 @@
+"""Lab feedback: how assays correct a running batch's estimate and forecast."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from engine.arrays import FloatArray, IntArray
+from engine.model.parts.base import at
+from engine.model.stored import Stored
+
+REMEMBERED_ASSAYS = 12  # older ones say nothing more, and a step must not get slower as a batch ages
+
+
+class Result(NamedTuple):
+    """An assay, beside what the uncorrected model said when it was drawn."""
+
+    step: float
+    measured: float
+    predicted: float
+    scale: float
+
+
+class Correction(Protocol):
+    """What has been learned from the assays of one batch so far."""
+
+    def expected(self, result: Result) -> tuple[float, float]:
+        """The value that this assay should have, and its standard deviation."""
+
+    def including(self, result: Result) -> Correction: ...
+
+    def apply(
+        self, steps: IntArray, value: FloatArray, scale: FloatArray, half_width: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        """The corrected value and half-width."""
+
+
+@dataclass(frozen=True, eq=False)
+class ResidualProcess(Stored):
+    """For the value now. The model's error, in scales, is a Gaussian process along the batch."""
+
+    quality_range: float
+    variances: FloatArray  # of a slow and a quick component
+    lengths: FloatArray  # in steps
+    noise: float  # variance of an assay
+    multiple: float  # half the band's width, in posterior standard deviations
+
+    def covariance(self, lag: FloatArray) -> FloatArray:
+        distance = np.sqrt(3) * np.abs(lag)[..., None] / self.lengths
+        return ((1 + distance) * np.exp(-distance)) @ self.variances  # Matern 3/2
+
+    def start(self) -> Correction:
+        return _Posterior(self, ())
+
+
+class _Posterior:
+    def __init__(self, process: ResidualProcess, results: tuple[Result, ...]) -> None:
+        self._process, self._results = process, results
+        self._steps = np.array([result.step for result in results])
+        residuals = np.array([(result.measured - result.predicted) / result.scale for result in results])
+        covariance = process.covariance(self._steps[:, None] - self._steps)
+        self._precision = np.linalg.inv(covariance + process.noise * np.eye(len(results)))
+        self._weights = self._precision @ residuals
+
+    def including(self, result: Result) -> Correction:
+        return _Posterior(self._process, (*self._results, result)[-REMEMBERED_ASSAYS:])
+
+    def expected(self, result: Result) -> tuple[float, float]:
+        shift, deviation = self._at(np.array([result.step]))
+        return result.predicted + result.scale * shift[0], result.scale * deviation[0]
+
+    def apply(
+        self, steps: IntArray, value: FloatArray, scale: FloatArray, half_width: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        if not self._results:
+            return value, half_width
+        shift, deviation = self._at(steps)
+        return value + scale * shift, np.minimum(self._process.multiple * scale * deviation, half_width)
+
+    def _at(self, steps: IntArray | FloatArray) -> tuple[FloatArray, FloatArray]:
+        cross = self._process.covariance(steps[:, None] - self._steps)
+        explained = ((cross @ self._precision) * cross).sum(axis=1)
+        return cross @ self._weights, np.sqrt(self._process.variances.sum() + self._process.noise - explained)
+
+
+@dataclass(frozen=True, eq=False)
+class HarvestRegression(Stored):
+    """For the final value. The latest assay's lead over the mean curve shifts the forecast.
+
+    The tables go by the step at which that assay was drawn.
+    """
+
+    quality_range: float
+    mean_curve: FloatArray
+    deviation: FloatArray  # of assays around the mean curve
+    mean_final: float
+    weights: FloatArray  # (steps, 2): on the assay's lead, and on the forecast's lead over `mean_final`
+    narrowing: FloatArray  # the share of the band that is left
+
+    def start(self) -> Correction:
+        return _Shifted(self, None)
+
+
+@dataclass(frozen=True)
+class _Shifted:
+    regression: HarvestRegression
+    latest: Result | None
+
+    def including(self, result: Result) -> Correction:
+        return self if self.latest and self.latest.step > result.step else _Shifted(self.regression, result)
+
+    def expected(self, result: Result) -> tuple[float, float]:
+        curve, deviation = self.regression.mean_curve, self.regression.deviation
+        return self._look_up(curve, result), self._look_up(deviation, result)
+
+    def apply(
+        self, steps: IntArray, value: FloatArray, scale: FloatArray, half_width: FloatArray
+    ) -> tuple[FloatArray, FloatArray]:
+        if self.latest is None:
+            return value, half_width
+        regression, drawn = self.regression, np.array(round(self.latest.step))
+        on_assay, on_forecast = at(regression.weights, drawn)
+        lead = self.latest.measured - self._look_up(regression.mean_curve, self.latest)
+        shift = on_assay * lead + on_forecast * (value - regression.mean_final)
+        return value + shift, half_width * at(regression.narrowing, drawn)
+
+    @staticmethod
+    def _look_up(table: FloatArray, result: Result) -> float:
+        return float(np.interp(result.step, np.arange(len(table)), table))
+
+
+Feedback = ResidualProcess | HarvestRegression

@@ -1,0 +1,85 @@
+"""What the model knows of its signals: their normal course, and when not to believe them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.model.parts.base import at
+from engine.model.stored import Stored
+
+RANGE_MARGIN = 0.5  # of the training range's width, on either side
+
+
+class Trouble(IntEnum):
+    NONE = 0
+    LOST = 1
+    FROZEN = 2
+    OUT_OF_RANGE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs(Stored):
+    """Tables are (steps, signals) and end at the last step that enough training batches reached."""
+
+    names: tuple[str, ...]
+    units: tuple[str, ...]
+    columns: IntArray  # where each signal is among the grid's
+    used: BoolArray  # the others never changed in training, so they are only watched for alarms
+    mean: FloatArray
+    deviation: FloatArray
+    low: FloatArray  # the extremes of training
+    high: FloatArray
+    frozen_after: FloatArray  # in steps with no change; infinite for set points and the like
+    persistence: FloatArray  # how much of a deviation from the mean is left a step later
+
+    @property
+    def valid_range(self) -> tuple[FloatArray, FloatArray]:
+        margin = RANGE_MARGIN * (self.high - self.low)
+        return self.low - margin, self.high + margin
+
+
+class Screen:
+    """Names each signal's trouble, and stands in for it with its normal course.
+
+    The stand-in starts from the signal's last believed deviation, which fades as fast as
+    deviations did in training.
+    """
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs = inputs
+        self._low, self._high = inputs.valid_range
+        self._signals = np.arange(len(inputs.names))
+        self._previous = np.full(len(inputs.names), np.nan)
+        self._changed_at = np.zeros(len(inputs.names), int)
+        self._believed_at = np.full(len(inputs.names), -1)
+        self._believed_z = np.zeros(len(inputs.names))
+
+    def advance(self, steps: IntArray, values: FloatArray) -> tuple[FloatArray, IntArray]:
+        """(steps, signals) with gaps -> the same without, and each cell's `Trouble`."""
+        trouble = np.zeros(values.shape, np.int8)
+        trouble[self._still_for(steps, values) > self._inputs.frozen_after] = Trouble.FROZEN
+        trouble[(values < self._low) | (values > self._high)] = Trouble.OUT_OF_RANGE
+        trouble[np.isnan(values)] = Trouble.LOST
+        return self._fill(steps, values, trouble == 0), trouble
+
+    def _still_for(self, steps: IntArray, values: FloatArray) -> IntArray:
+        still = unchanged(np.concatenate([self._previous[None], values]))
+        changed_at = np.maximum.accumulate(np.where(still, self._changed_at, steps[:, None]))
+        self._previous, self._changed_at = values[-1], changed_at[-1]
+        return steps[:, None] - changed_at
+
+    def _fill(self, steps: IntArray, values: FloatArray, believed: BoolArray) -> FloatArray:
+        mean, deviation = at(self._inputs.mean, steps), at(self._inputs.deviation, steps)
+        believed_at = np.maximum.accumulate(np.where(believed, steps[:, None], self._believed_at))
+        z = np.concatenate([self._believed_z[None], (values - mean) / deviation])
+        z = z[np.maximum(believed_at - steps[0] + 1, 0), self._signals]
+        self._believed_at, self._believed_z = believed_at[-1], z[-1]
+        faded = z * self._inputs.persistence ** (steps[:, None] - believed_at)
+        return np.where(believed, values, mean + deviation * faded)
+
+
+def unchanged(values: FloatArray) -> BoolArray:
+    """Whether each row repeats the one before. Means of equal readings can differ in the last bit."""
+    return np.abs(values[1:] - values[:-1]) <= 1e-12 * np.abs(values[1:])

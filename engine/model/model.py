@@ -1,0 +1,81 @@
+"""A trained soft sensor."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from engine.arrays import FloatArray
+from engine.batch import Batch, Source, name_key
+from engine.errors import InputError
+from engine.model.checks import Checks
+from engine.model.exhibits import Exhibit
+from engine.model.predictions import Predictions
+from engine.model.recipe import Recipe, Settings
+from engine.model.run import Run, Sensor
+from engine.model.stored import Stored
+
+
+@dataclass(frozen=True, eq=False)
+class QualityCurves(Stored):
+    """The quality in the training batches, by step. For a final-value model, all steps are alike."""
+
+    mean: FloatArray
+    low: FloatArray
+    high: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Stored):
+    """A sensor, with the record of how it was made and how it did on batches that it had not seen."""
+
+    label: str
+    recipe: Recipe
+    unit: str
+    sensor: Sensor
+    curves: QualityCurves
+    held_out: Checks
+    chosen: Settings  # every setting as it was used, tuned or given
+    importance: FloatArray  # how far the prediction moves without each of `sensor.used_names`, in `unit`
+    exhibits: tuple[Exhibit, ...]  # the method's own plots and tables
+    notes: tuple[str, ...]  # what was chosen and what was left out, in plain sentences
+    trained_on: tuple[str, ...]
+    sources: tuple[Source, ...]
+    simulated: bool
+    trained_at: str  # ISO 8601
+    app_version: str
+
+    def start(self) -> Run:
+        return Run(self.sensor)
+
+    def predict(self, batch: Batch, feedback_delay_h: float | None = None) -> Predictions:
+        """A whole batch. With a delay, its assays are fed back as `start_with_assays` describes."""
+        return self.start_with_assays(batch, feedback_delay_h).advance(batch.readings)
+
+    def start_with_assays(self, batch: Batch, delay_h: float | None) -> Run:
+        """A run that gets each assay `delay_h` after it was drawn, or when reported if that is later."""
+        run = self.start()
+        for assay in batch.assays_of(self.recipe.quality) if delay_h is not None else ():
+            known_at = (assay.drawn_at or 0.0) + (delay_h or 0.0)
+            run.observe(replace(assay, known_at=max(known_at, assay.known_at or known_at)))
+        return run
+
+    def check(self, batches: Sequence[Batch]) -> None:
+        """Refuse data that lacks a signal altogether, or has it in another unit."""
+        present = {name_key(name) for batch in batches for name in batch.readings.names}
+        missing = [signal.name for signal in self.sensor.needed if not signal.keys & present]
+        if missing:
+            raise InputError(
+                f"The model needs signals that are not in the process data: {', '.join(missing)}. "
+                "Export them too, or train a model without them."
+            )
+        expected = {key: signal.unit for signal in self.sensor.needed for key in signal.keys}
+        expected[name_key(self.recipe.quality)] = self.unit
+        for batch in batches:
+            for name, unit in batch.units.items():
+                trained = expected.get(name_key(name))
+                if unit and trained and name_key(unit) != name_key(trained):
+                    raise InputError(
+                        f'Batch {batch.name} has "{name}" in {unit}, but the model learned it in {trained}. '
+                        "Export it in that unit, or train a new model."
+                    )

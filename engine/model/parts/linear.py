@@ -1,0 +1,75 @@
+"""Linear parts, and tables by step."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import FloatArray, IntArray
+from engine.model.parts.base import Part, Transform, at
+
+
+@dataclass(frozen=True, eq=False)
+class Affine(Part):
+    weights: FloatArray  # (columns in, columns out)
+    offset: FloatArray  # (columns out,)
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        return x @ self.weights + self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class TimeTable(Part):
+    """Ignores its input."""
+
+    table: FloatArray  # (steps, columns)
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        return at(self.table, steps)
+
+
+@dataclass(frozen=True, eq=False)
+class Standardise(Part):
+    """Deviations from each step's mean. Tables of one row standardise all steps alike."""
+
+    mean: FloatArray  # (steps, columns)
+    deviation: FloatArray
+    clip: float | None = 3.0
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        z = (x - at(self.mean, steps)) / at(self.deviation, steps)
+        return z if self.clip is None else z.clip(-self.clip, self.clip)
+
+
+@dataclass(frozen=True, eq=False)
+class StepwiseLinear(Part):
+    """One output, with its own coefficients at each step."""
+
+    weights: FloatArray  # (steps, columns)
+    offset: FloatArray  # (steps,)
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        return ((x * at(self.weights, steps)).sum(axis=1) + at(self.offset, steps))[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class TrimmedScores(Part):
+    """The scores of an unfolded phase, from only those of its steps that have been seen."""
+
+    rotations: FloatArray  # (steps, signals, components); later steps add nothing
+    starts: IntArray  # the first step of each phase
+
+    def start(self) -> Transform:
+        total = np.zeros(self.rotations.shape[2])
+
+        def accumulate(steps: IntArray, x: FloatArray) -> FloatArray:
+            nonlocal total
+            scores = np.einsum("kj,kja->ka", x, at(self.rotations, steps))
+            scores[steps >= len(self.rotations)] = 0
+            if steps[0] not in self.starts:
+                scores[0] += total
+            for phase in np.split(scores, np.flatnonzero(np.isin(steps, self.starts))):
+                np.cumsum(phase, axis=0, out=phase)
+            total = scores[-1].copy()
+            return scores
+
+        return accumulate

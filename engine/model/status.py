@@ -1,0 +1,37 @@
+"""Why a value is doubtful or withheld, in words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray, TextArray
+from engine.model.inputs import Trouble
+from engine.model.predictions import OK
+
+WORDS = {Trouble.LOST: "no reading", Trouble.FROZEN: "frozen", Trouble.OUT_OF_RANGE: "out of range"}
+MOST_NAMES = 4
+
+
+def statuses(
+    names: Sequence[str], trouble: IntArray, withheld: BoolArray, too_old: BoolArray, questioned: FloatArray
+) -> TextArray:
+    """One text a step. `trouble` is (steps, signals); `questioned` holds assays' ages, or NaN."""
+    texts = np.full(len(trouble), OK, object)
+    for row in (trouble.any(axis=1) | too_old | ~np.isnan(questioned)).nonzero()[0]:
+        reasons = ["value withheld"] if withheld[row] else []
+        reasons += _troubles(names, trouble[row].tolist())
+        if too_old[row]:
+            reasons.append("older than the training batches")
+        if not np.isnan(questioned[row]):
+            reasons.append(f"assay drawn at {questioned[row]:g} h questioned and not followed")
+        texts[row] = "; ".join(reasons)
+    return texts
+
+
+def _troubles(names: Sequence[str], trouble: list[int]) -> list[str]:
+    reasons = []
+    for kind, word in WORDS.items():
+        if affected := [name for name, state in zip(names, trouble, strict=True) if state == kind]:
+            more = f" and {len(affected) - MOST_NAMES} more" if len(affected) > MOST_NAMES else ""
+            reasons.append(f"{word}: {', '.join(affected[:MOST_NAMES])}{more}")
+    return reasons

@@ -1,0 +1,50 @@
+"""The closed set of types that a model file may name, and their form as JSON and arrays."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from engine.arrays import ReadOnlyArrays
+from engine.batch import Source
+
+
+class Stored(ReadOnlyArrays):
+    """Base of the frozen dataclasses in a model. Their names and fields are the file format."""
+
+    types: ClassVar[dict[str, Any]] = {"Source": Source}
+
+    def __init_subclass__(cls) -> None:
+        if cls.__name__ in Stored.types:
+            raise TypeError(f"Two stored types are called {cls.__name__}")
+        Stored.types[cls.__name__] = cls
+
+
+def encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """`value` as JSON data. Its arrays are appended to `arrays` and named by their position."""
+    if isinstance(value, np.ndarray):
+        arrays.append(value)
+        return {"array": len(arrays) - 1}
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, tuple | list):
+        return [encode(item, arrays) for item in value]
+    if isinstance(value, Mapping):
+        return {"map": {key: encode(item, arrays) for key, item in value.items()}}
+    if type(value).__name__ in Stored.types:
+        content = {field.name: encode(getattr(value, field.name), arrays) for field in fields(value)}
+        return {"type": type(value).__name__, "fields": content}
+    return value
+
+
+def decode(data: Any, arrays: list[np.ndarray]) -> Any:
+    if isinstance(data, list):
+        return tuple(decode(item, arrays) for item in data)
+    if not isinstance(data, dict):
+        return data
+    if "array" in data:
+        return arrays[data["array"]]
+    if "map" in data:
+        return {key: decode(item, arrays) for key, item in data["map"].items()}
+    return Stored.types[data["type"]](**{key: decode(item, arrays) for key, item in data["fields"].items()})

@@ -1,0 +1,54 @@
+"""Sizing the band from held-out errors: a smooth scale by age, times a conformal quantile."""
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from engine.arrays import FloatArray
+from engine.model.band import Band
+from engine.model.parts.base import at
+from engine.training.residuals import Residuals, conformal_multiple
+from engine.validation.training_set import TrainingSet
+
+SMOOTHING = 0.03  # of a batch, with plenty of assays
+PRIOR_ASSAYS = 1.0  # the weight of the overall error at every age; it decides where assays are sparse
+
+
+def fit_band(data: TrainingSet, residuals: Residuals) -> Band:
+    """With no allowance yet for lost signals."""
+    least = 1e-4 * max(data.quality_range, 1e-9)
+    weight, total = _smoothed(data, residuals)
+    overall = np.abs(residuals.error).mean()
+
+    def scale_from(weight: FloatArray, total: FloatArray) -> FloatArray:
+        scale = np.maximum((total + PRIOR_ASSAYS * overall) / (weight + PRIOR_ASSAYS), least)
+        # A forecast only gains information as the batch runs.
+        return isotonic_regression(scale, weights=weight + 1e-9, increasing=False).x if data.final else scale
+
+    # Each error is judged by the scale that the other batches give, as a new batch's will be.
+    sizes = np.empty(len(residuals.error))
+    all_weight, all_total = weight.sum(axis=0), total.sum(axis=0)
+    for position in np.unique(residuals.batch):
+        own = residuals.batch == position
+        others = scale_from(np.maximum(all_weight - weight[position], 0), all_total - total[position])
+        sizes[own] = np.abs(residuals.error[own]) / at(others, residuals.step[own])
+    return Band(
+        scale=scale_from(all_weight, all_total),
+        multiple=max(conformal_multiple(sizes, residuals.batch), 1.0),
+        floor=floor_of(data),
+        signal_loss=np.zeros(len(data.names)),
+        overrun_per_step=data.quality_range / data.typical_steps,
+    )
+
+
+def floor_of(data: TrainingSet) -> float | None:
+    return 0.0 if all(batch.targets.min() >= 0 for batch in data.batches) else None
+
+
+def _smoothed(data: TrainingSet, residuals: Residuals) -> tuple[FloatArray, FloatArray]:
+    """Each batch's weight, and weighted sum of absolute errors, around every step: (batches, steps)."""
+    width = max(1.0, SMOOTHING * data.typical_steps * max(1.0, 1000 / len(residuals.error)) ** 0.2)
+    nearness = np.exp(-0.5 * ((residuals.step[:, None] - np.arange(data.steps)) / width) ** 2)
+    weight, total = np.zeros((2, len(data), data.steps))
+    np.add.at(weight, residuals.batch, nearness)
+    np.add.at(total, residuals.batch, nearness * np.abs(residuals.error)[:, None])
+    return weight, total

@@ -1,0 +1,104 @@
+"""Choosing the grid that a model works on, from its training batches."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.batch import Batch, find_name, name_key, signal_names, unit_of
+from engine.errors import InputError
+from engine.model.grid import Grid, Recorded
+from engine.model.recipe import Derived, SignalSetup
+from engine.progress import Progress, each, silent
+
+MOST_STEPS = 400  # in a typical batch
+SAMPLED_BATCHES = 40  # enough to learn how often signals are read
+# Round steps put predictions at the ages where people draw samples.
+ROUND_STEPS_H = np.sort(
+    np.append(np.outer([1, 2, 2.5, 5], 10.0 ** np.arange(-4, 8)), [1 / 60, 1 / 30, 1 / 12, 1 / 6])
+).round(15)
+
+
+def choose_grid(
+    batches: Sequence[Batch], setup: SignalSetup, names: Sequence[str] = (), progress: Progress = silent
+) -> Grid:
+    """A grid with the named signals and whatever they derive from; with no names, every signal."""
+    spellings = _spellings(batches, setup)
+    derived = _resolved(setup.derived, list(spellings))
+    wanted = set(names or [*spellings, *(signal.name for signal in derived)])
+    for signal in reversed(derived):
+        if signal.name in wanted:
+            wanted.update(signal.of)
+    spellings = {name: spelt for name, spelt in spellings.items() if name in wanted}
+
+    intervals, silences = _reading_rhythm(batches, spellings, progress)
+    duration = float(np.median([batch.duration for batch in batches]))
+    finest = max(min(intervals.values(), default=0.0), duration / MOST_STEPS)
+    step_h = float(ROUND_STEPS_H[min(np.searchsorted(ROUND_STEPS_H, 0.99 * finest), len(ROUND_STEPS_H) - 1)])
+    recorded = [
+        Recorded(
+            name,
+            next(filter(None, (unit_of(spelling, batches) for spelling in spelt)), ""),
+            tuple(spelling for spelling in spelt if spelling != name),
+            setup.max_silence_h.get(name) or _max_silence(silences.get(name, duration), step_h, duration),
+        )
+        for name, spelt in spellings.items()
+    ]
+    return Grid(step_h, tuple(recorded), tuple(signal for signal in derived if signal.name in wanted))
+
+
+def names_in_use(batches: Sequence[Batch], setup: SignalSetup) -> list[str]:
+    """Recorded signals after renaming, then the derived ones."""
+    return [*_spellings(batches, setup), *(signal.name for signal in setup.derived)]
+
+
+def _spellings(batches: Sequence[Batch], setup: SignalSetup) -> dict[str, list[str]]:
+    """Each name in use, with all its names in files."""
+    names: dict[str, str] = {}
+    spellings = defaultdict(list)
+    for recorded in signal_names(batches):
+        name = setup.name_in_use(recorded)
+        spellings[names.setdefault(name_key(name), name)].append(recorded)
+    for recorded, name in setup.renames.items():
+        if name in spellings and recorded not in spellings[name]:
+            spellings[name].append(recorded)
+    return spellings
+
+
+def _resolved(derived: Sequence[Derived], names: list[str]) -> list[Derived]:
+    resolved = []
+    for signal in derived:
+        if name_key(signal.name) in map(name_key, names):
+            raise InputError(f'There is already a signal "{signal.name}". Give the derived one another name.')
+        sources = tuple(find_name(source, names, "signal") for source in signal.of)
+        resolved.append(Derived(signal.name, signal.operation, sources))
+        names = [*names, signal.name]
+    return resolved
+
+
+def _reading_rhythm(
+    batches: Sequence[Batch], spellings: dict[str, list[str]], progress: Progress
+) -> tuple[dict[str, float], dict[str, float]]:
+    """Each signal's usual interval, and its longest silence in a typical batch."""
+    name_by_key = {name_key(spelling): name for name, spelt in spellings.items() for spelling in spelt}
+    intervals, silences = defaultdict(list), defaultdict(list)
+    for batch, _ in each(batches[:: -(-len(batches) // SAMPLED_BATCHES)], progress):
+        readings = batch.readings
+        order = np.argsort(readings.signal, kind="stable")
+        ends = np.cumsum(np.bincount(readings.signal, minlength=len(readings.names)))
+        for spelling, ages in zip(readings.names, np.split(readings.age[order], ends[:-1]), strict=False):
+            if len(ages) and (name := name_by_key.get(name_key(spelling))):
+                gaps = np.diff(ages, append=batch.duration)
+                silences[name].append(gaps.max())
+                if len(ages) > 2:
+                    intervals[name].append(np.median(gaps[:-1]))
+    return _medians(intervals), _medians(silences)
+
+
+def _medians(samples: dict[str, list[float]]) -> dict[str, float]:
+    return {name: float(np.median(values)) for name, values in samples.items()}
+
+
+def _max_silence(usual: float, step_h: float, duration: float) -> float | None:
+    """Set points and initial conditions are silent for much of a batch, so they hold for ever."""
+    return None if usual > duration / 4 else 3.5 * max(usual, step_h)

@@ -1,0 +1,70 @@
+"""The outer split. A held-out batch has no say in the grid, the scaling, the settings or the band."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.batch import Batch
+from engine.errors import InputError
+from engine.methods.method import Method
+from engine.model.checks import Checks
+from engine.model.phases import Phases
+from engine.model.recipe import Recipe
+from engine.model.run import Run, Sensor
+from engine.progress import Progress, each, within
+from engine.training.bands import fit_band
+from engine.training.preparing import Prepared, prepare
+from engine.training.residuals import residuals_of
+from engine.validation.checking import checks_at, targets_of
+from engine.validation.splits import folds
+from engine.validation.tuning import held_out_curves
+
+ONE_AT_A_TIME_UP_TO = 8  # batches: with so few, leaving out two would understate the model
+
+
+def validate(
+    method: Method, recipe: Recipe, batches: Sequence[Batch], whole: Prepared, progress: Progress
+) -> tuple[Checks, list[FloatArray]]:
+    """Every batch's checks, and its held-out prediction at every step of `whole`'s grid."""
+    checks: dict[int, Checks] = {}
+    curves: dict[int, FloatArray] = {}
+    splits = folds(len(batches), len(batches) if len(batches) <= ONE_AT_A_TIME_UP_TO else 5)
+    for (number, (train, test)), share in each(list(enumerate(splits, 1)), progress):
+        share(0, f"Testing on held-out batches, round {number} of {len(splits)}")
+        prepared = prepare(recipe, [batches[position] for position in train], within(share, 0, 0.05))
+        sensor = _fold_sensor(method, recipe, prepared, within(share, 0.05, 0.95))
+        for position, _ in each(test.tolist(), within(share, 0.95, 1)):
+            checks[position], curves[position] = _held_out(sensor, recipe, batches[position], prepared, whole)
+    joined = Checks.joined([checks[position] for position in range(len(batches))])
+    if not len(joined.scored):
+        raise InputError(
+            "No held-out assay could be scored: where assays were drawn, most signals are missing or far "
+            "from the other batches'. Check that the batches come from one process, or choose fewer signals."
+        )
+    return joined, [curves[position] for position in range(len(batches))]
+
+
+def _fold_sensor(method: Method, recipe: Recipe, prepared: Prepared, progress: Progress) -> Sensor:
+    data = prepared.data
+    fit = method.fit(data, method.resolve(recipe.settings), within(progress, 0, 0.7))
+    curves = fit.held_out or held_out_curves(
+        data, lambda fold, share: method.fit(fold, fit.chosen, share).estimator, within(progress, 0.7, 1)
+    )
+    band = fit_band(data, residuals_of(data, curves))
+    return Sensor(recipe.quality, prepared.grid, prepared.inputs, fit.estimator, band, Phases())
+
+
+def _held_out(
+    sensor: Sensor, recipe: Recipe, batch: Batch, fold: Prepared, whole: Prepared
+) -> tuple[Checks, FloatArray]:
+    predictions = Run(sensor).advance(batch.readings)
+    step_h, steps = whole.grid.step_h, np.arange(whole.grid.step_until(batch.duration) + 1)
+    ages, measured = targets_of(batch, recipe.quality, recipe.final, step_h, whole.data.steps)
+    mean_curve = fold.data.quality_course.mean[:, 0]
+    given = np.isfinite(predictions.value)
+    if given.any():
+        curve = np.interp(steps * step_h, predictions.age[given], predictions.value[given])
+    else:
+        curve = np.interp(steps * step_h, np.arange(len(mean_curve)) * fold.grid.step_h, mean_curve)
+    return checks_at(batch.name, ages, measured, predictions, mean_curve, fold.grid.step_h), curve

@@ -1,0 +1,148 @@
+"""From raw batches to what the methods are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray
+from engine.batch import Batch, unit_of
+from engine.errors import InputError
+from engine.model.grid import Grid
+from engine.model.inputs import Inputs, Screen, unchanged
+from engine.model.parts.linear import Standardise
+from engine.model.recipe import Recipe
+from engine.progress import Progress, each, within
+from engine.training.gridding import choose_grid
+from engine.validation.checking import latest_scored_age, targets_of
+from engine.validation.course import normal_course
+from engine.validation.training_set import GridBatch, TrainingSet
+
+MAX_SIGNALS = 500
+LEAST_PRESENCE = 0.5  # of all steps
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    grid: Grid
+    inputs: Inputs
+    signals: list[FloatArray]  # each batch's (steps, inputs), with NaN in the gaps
+    data: TrainingSet
+    unused: tuple[str, ...]  # signals that were constant or mostly missing
+
+
+def prepare(recipe: Recipe, batches: Sequence[Batch], progress: Progress) -> Prepared:
+    """`recipe.signals` lists the signals to consider, and every batch has a result to learn from."""
+    grid = choose_grid(batches, recipe.setup, recipe.signals, within(progress, 0, 0.2))
+    resampled = [grid.over(batch.readings) for batch, _ in each(batches, within(progress, 0.2, 0.7))]
+    inputs = _learn_inputs(grid, resampled, recipe.signals)
+    signals = [values[:, inputs.columns] for values in resampled]
+    grid_batches = [
+        _grid_batch(recipe, batch, values, inputs, grid.step_h)
+        for (batch, values), _ in each(list(zip(batches, signals, strict=True)), within(progress, 0.7, 1))
+    ]
+    names, units = (tuple(compress(texts, inputs.used)) for texts in (inputs.names, inputs.units))
+    unit = unit_of(recipe.quality, batches)
+    data = TrainingSet(
+        tuple(grid_batches),
+        names,
+        units,
+        grid.step_h,
+        recipe.quality,
+        unit,
+        recipe.final,
+        recipe.phases,
+        recipe.seed,
+    )
+    return Prepared(grid, inputs, signals, data, tuple(name for name in recipe.signals if name not in names))
+
+
+def _learn_inputs(grid: Grid, resampled: list[FloatArray], names: Sequence[str]) -> Inputs:
+    low = np.fmin.reduce([np.fmin.reduce(values) for values in resampled])
+    high = np.fmax.reduce([np.fmax.reduce(values) for values in resampled])
+    presence = sum(np.isfinite(values).sum(axis=0) for values in resampled) / sum(map(len, resampled))
+    # A channel that only ever read zero is not connected.
+    kept = np.isin(grid.names, names) & (presence >= LEAST_PRESENCE) & ((low != 0) | (high != 0))
+    varies = high - low > 1e-9 * np.abs(high)
+    _check_count(kept & varies)
+    columns = np.flatnonzero(kept)
+    signals = [values[:, columns] for values in resampled]
+    course = normal_course(signals)
+    units = [signal.unit for signal in grid.recorded] + [""] * len(grid.derived)
+    return Inputs(
+        names=tuple(compress(grid.names, kept)),
+        units=tuple(compress(units, kept)),
+        columns=columns,
+        used=varies[columns],
+        mean=course.mean,
+        deviation=course.deviation,
+        low=low[columns],
+        high=high[columns],
+        frozen_after=_frozen_after(signals),
+        persistence=_persistence(signals, course),
+    )
+
+
+def _check_count(used: BoolArray) -> None:
+    if not used.any():
+        raise InputError(
+            "Every signal is constant or mostly missing in the training batches, so there is nothing to "
+            "learn from. Choose other signals, or load process data that has them."
+        )
+    if used.sum() > MAX_SIGNALS:
+        raise InputError(
+            f"A model takes up to {MAX_SIGNALS} signals, and there are {used.sum()}. "
+            "Choose those that belong to this process (--signals)."
+        )
+
+
+def _frozen_after(signals: list[FloatArray]) -> FloatArray:
+    """Well beyond the longest that each signal stood still in all but the odd training batch."""
+    longest = []
+    for values in signals:
+        steps = np.arange(1, len(values))[:, None]
+        still_for = steps - np.maximum.accumulate(np.where(unchanged(values), 0, steps))
+        longest.append(still_for.max(axis=0, initial=0))
+    usual, length = np.quantile(longest, 0.9, axis=0), np.median([len(values) for values in signals])
+    return np.where(usual > length / 4, np.inf, np.maximum(3 * usual, max(6, 0.03 * length)))
+
+
+def _persistence(signals: list[FloatArray], course: Standardise) -> FloatArray:
+    lag = max(1, len(course.mean) // 20)
+    z = [np.nan_to_num(course.over(values)) for values in signals]
+    together = sum((values[lag:] * values[:-lag]).sum(axis=0) for values in z)
+    alone = sum((values**2).sum(axis=0) * max(0, 1 - lag / len(values)) for values in z)
+    return np.clip(together / np.maximum(alone, 1e-12), 0.01, 1) ** (1 / lag)
+
+
+def _grid_batch(recipe: Recipe, batch: Batch, values: FloatArray, inputs: Inputs, step_h: float) -> GridBatch:
+    filled, _ = Screen(inputs).advance(np.arange(len(values)), values)
+    ages, measured = targets_of(batch, recipe.quality, recipe.final, step_h, len(inputs.mean))
+    return _with_targets(batch, filled[:, inputs.used], ages, measured, step_h)
+
+
+def assayed_along(data: TrainingSet, batches: Sequence[Batch]) -> TrainingSet | None:
+    """A final-value training set's batches that also have assays on the way, with those as targets."""
+    along = [
+        _with_targets(
+            batch, gridded.signals, *targets_of(batch, data.quality, False, data.step_h, 0), data.step_h
+        )
+        for batch, gridded in zip(batches, data.batches, strict=True)
+    ]
+    along = [batch for batch in along if len(batch.targets) > 1]
+    return replace(data, batches=tuple(along), final=False) if along else None
+
+
+def _with_targets(
+    batch: Batch, signals: FloatArray, ages: FloatArray, measured: FloatArray, step_h: float
+) -> GridBatch:
+    usable = within_readings(ages, batch)
+    nearest = np.round(ages[usable] / step_h).astype(int).clip(0, len(signals) - 1)
+    steps, position, counts = np.unique(nearest, return_inverse=True, return_counts=True)
+    return GridBatch(batch.name, signals, steps, np.bincount(position, measured[usable]) / counts)
+
+
+def within_readings(ages: FloatArray, batch: Batch) -> BoolArray:
+    """Which assays can be learned from."""
+    return (ages >= 0) & (ages <= latest_scored_age(batch.duration, 0.0))

@@ -1,0 +1,60 @@
+"""Checking a recipe against the batches, before any time is spent on it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.batch import Batch, find_name, name_key, quality_names
+from engine.errors import InputError
+from engine.model.recipe import Recipe
+from engine.training.gridding import names_in_use
+from engine.training.preparing import within_readings
+
+MIN_BATCHES = 3
+
+
+def resolve_names(recipe: Recipe, batches: Sequence[Batch]) -> Recipe:
+    """The recipe with its quality and all its signals spelt as in the data."""
+    quality = find_name(recipe.quality, quality_names(batches), "lab quality")
+    available = names_in_use(batches, recipe.setup)
+    signals = [find_name(recipe.setup.name_in_use(name), available, "signal") for name in recipe.signals]
+    if not signals:
+        # A process column with the quality's own name is the answer, which is not known while a batch runs.
+        barred = {name_key(name) for name in (*recipe.setup.left_out, *([] if recipe.final else [quality]))}
+        signals = [name for name in available if name_key(name) not in barred]
+    if not signals:
+        raise InputError("There are no signals to learn from. Load process data, or leave fewer signals out.")
+    return replace(recipe, quality=quality, signals=tuple(dict.fromkeys(signals)))
+
+
+def trainable(recipe: Recipe, batches: Sequence[Batch]) -> list[Batch]:
+    """The batches that have both readings and a result, or a refusal if they are too few."""
+    usable = [batch for batch in batches if batch.duration > 0 and _results(recipe, batch)]
+    if not recipe.final and all(len(batch.assays_of(recipe.quality)) < 2 for batch in batches):
+        if any(batch.final_value(recipe.quality) is not None for batch in batches):
+            raise InputError(
+                f'"{recipe.quality}" has no more than one result a batch, which cannot show its course. '
+                "Train for the value at the end (--final), or load assays drawn along the batch."
+            )
+    if len(usable) < MIN_BATCHES:
+        raise InputError(
+            f'{len(usable)} of the {len(batches)} batches have both readings and assays of "{recipe.quality}", '
+            f"and training needs at least {MIN_BATCHES}. Load more batches, and check that the lab sheet's "
+            "batch names and times match the process data's."
+        )
+    if len({value for batch in usable for value in _results(recipe, batch)}) == 1:
+        raise InputError(
+            f'Every result of "{recipe.quality}" is the same, so there is nothing to learn. '
+            "Choose another quality."
+        )
+    return usable
+
+
+def _results(recipe: Recipe, batch: Batch) -> list[float]:
+    if recipe.final:
+        value = batch.final_value(recipe.quality)
+        return [] if value is None else [value]
+    assays = batch.assays_of(recipe.quality)
+    usable = within_readings(np.array([assay.drawn_at for assay in assays], float), batch)
+    return [assay.value for assay, kept in zip(assays, usable, strict=True) if kept]

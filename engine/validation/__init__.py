@@ -1,0 +1,1 @@
+"""Splits by batch, tuning and scores."""

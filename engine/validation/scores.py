@@ -1,0 +1,82 @@
+"""Scores of predictions against assays, always beside the mean curve's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtrit
+
+from engine.arrays import FloatArray
+from engine.model.checks import Checks
+from engine.model.phases import Phases
+
+
+@dataclass(frozen=True)
+class Scores:
+    """All are NaN where nothing could be scored."""
+
+    count: int
+    rmse: float
+    baseline_rmse: float
+    mae: float
+    bias: float  # positive: the model reads high
+    r2: float
+    inside: int
+    width: float
+
+    @property
+    def coverage(self) -> float:
+        return self.inside / self.count if self.count else np.nan
+
+
+def score(checks: Checks) -> Scores:
+    checks = checks.scored
+    if not len(checks):
+        return Scores(0, np.nan, np.nan, np.nan, np.nan, np.nan, 0, np.nan)
+    spread = checks.measured.var()
+    return Scores(
+        count=len(checks),
+        rmse=rms(checks.error),
+        baseline_rmse=rms(checks.baseline - checks.measured),
+        mae=float(np.abs(checks.error).mean()),
+        bias=float(checks.error.mean()),
+        r2=float(1 - (checks.error**2).mean() / spread) if spread > 0 else np.nan,
+        inside=int(checks.inside.sum()),
+        width=float((checks.upper - checks.lower).mean()),
+    )
+
+
+def by_batch(checks: Checks) -> dict[str, Scores]:
+    return {name: score(checks[checks.batch == name]) for name in dict.fromkeys(checks.batch.tolist())}
+
+
+def by_phase(checks: Checks, phases: Phases) -> list[Scores]:
+    """One for each of `phases.spans`."""
+    index = phases.index_at(checks.age)
+    return [score(checks[index == position]) for position in range(len(phases.spans))]
+
+
+def by_age(checks: Checks, most_groups: int = 20) -> dict[float, Scores]:
+    """Groups of about equal size, under their mean age."""
+    checks = checks.scored
+    if not len(checks):
+        return {}
+    groups = int(np.clip(len(checks) // 8, 1, most_groups))
+    index = np.searchsorted(np.quantile(checks.age, np.arange(1, groups) / groups), checks.age)
+    members = [checks[index == group] for group in np.unique(index)]
+    return {float(group.age.mean()): score(group) for group in members}
+
+
+def clearly_smaller(checks: Checks, errors: FloatArray, others: FloatArray) -> bool:
+    """Whether `errors` beat `others` beyond noise: a one-sided paired t-test at 5%, a batch being one case."""
+    known = np.isfinite(errors) & np.isfinite(others)
+    _, batch, counts = np.unique(checks.batch[known], return_inverse=True, return_counts=True)
+    if len(counts) < 2:
+        return False
+    mine, theirs = (np.sqrt(np.bincount(batch, e[known] ** 2) / counts) for e in (errors, others))
+    gain = theirs - mine
+    noise = stdtrit(len(gain) - 1, 0.95) * gain.std(ddof=1) / np.sqrt(len(gain))
+    return bool(gain.mean() > noise + 1e-9 * theirs.mean())
+
+
+def rms(values: FloatArray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
