@@ -1,0 +1,67 @@
+"""Kernel expansions: what SVR, kernel ridge, kernel PCA and their relatives come down to once fitted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import FloatArray, IntArray
+from engine.model.parts.base import Part
+
+RBF, LINEAR, MATERN_32, MATERN_52 = "rbf", "linear", "matern-3/2", "matern-5/2"
+BLOCK_CELLS = 2**18  # of a kernel matrix held at once: 2 MB, however long the batch
+
+
+def squared_distances(x: FloatArray, centres: FloatArray) -> FloatArray:
+    """(rows, columns), (centres, columns) -> (rows, centres). Accurate for standardised columns."""
+    squares = x @ (-2 * centres).T
+    squares += np.einsum("ij,ij->i", x, x)[:, None]
+    squares += np.einsum("ij,ij->i", centres, centres)
+    return np.maximum(squares, 0, out=squares)
+
+
+def _rbf(squares: FloatArray) -> FloatArray:
+    squares *= -0.5
+    return np.exp(squares, out=squares)
+
+
+def _matern_32(squares: FloatArray) -> FloatArray:
+    r = np.sqrt(3 * squares)
+    return (1 + r) * np.exp(-r)
+
+
+def _matern_52(squares: FloatArray) -> FloatArray:
+    r = np.sqrt(5 * squares)
+    return (1 + r + 5 / 3 * squares) * np.exp(-r)
+
+
+RADIAL: dict[str, Callable[[FloatArray], FloatArray]] = {
+    RBF: _rbf,
+    MATERN_32: _matern_32,
+    MATERN_52: _matern_52,
+}
+
+
+def kernel_matrix(kernel: str, x: FloatArray, centres: FloatArray) -> FloatArray:
+    """(rows, centres) at a length scale of one: the RBF kernel is exp(-distance^2 / 2)."""
+    return x @ centres.T if kernel == LINEAR else RADIAL[kernel](squared_distances(x, centres))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelExpansion(Part):
+    """kernel(x / lengths, centres / lengths) @ weights + offset."""
+
+    kernel: str
+    centres: FloatArray  # (centres, columns in)
+    lengths: FloatArray  # (columns in,), or (1,) for one length scale
+    weights: FloatArray  # (centres, columns out)
+    offset: FloatArray  # (columns out,)
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        rows = max(1, BLOCK_CELLS // max(1, len(self.centres)))
+        x, centres = x / self.lengths, self.centres / self.lengths
+        blocks = [
+            kernel_matrix(self.kernel, x[first : first + rows], centres) @ self.weights
+            for first in range(0, len(x), rows)
+        ]
+        return np.concatenate(blocks) + self.offset
