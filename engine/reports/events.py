@@ -1,0 +1,207 @@
+"""What happened in a batch, for the Replay and Live pages and the batch report alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from engine.arrays import BoolArray, IntArray
+from engine.batch import Assay, Batch, name_key
+from engine.model.checks import Checks
+from engine.model.inputs import Screen
+from engine.model.model import Model
+from engine.model.predictions import Predictions
+from engine.model.status import WORDS
+from engine.quantities import amount, number
+from engine.validation.checking import checks_at
+
+Kind = Literal["phase", "marker", "assay", "questioned", "trouble", "alarm"]
+
+QUIET_SHARE = 0.03  # of a typical batch: a shorter pause is flicker, and does not end an episode
+LEAST_QUIET_STEPS = 3
+NEW_CAUSE_STEPS = 5  # for so long another signal must lead an alarm before it gets an episode of its own
+BLAMED_SHARE = 0.4  # of the leading signal's blame
+MOST_BLAMED = 3
+TOO_OLD = "older than the training batches"
+
+
+@dataclass(frozen=True)
+class Event:
+    """Nothing in it but `until` comes from after `known_at`, or changes as more steps arrive."""
+
+    age: float
+    known_at: float  # a replay hides the event before this age
+    kind: Kind
+    text: str
+    signals: tuple[str, ...] = ()  # those in trouble or blamed for an alarm, the worst first
+    statistics: tuple[str, ...] = ()  # of an alarm: which of "T²", "SPE" and "envelope" passed their limits
+    until: float | None = None  # the last step so far of an alarm or of trouble
+
+
+@dataclass(frozen=True)
+class Specification:
+    """The range that the final value should be in. Either end may be open."""
+
+    low: float | None = None
+    high: float | None = None
+
+    def text(self, unit: str) -> str:
+        if self.low is not None and self.high is not None:
+            return f"{self.low:g} to {self.high:g} {unit}".strip()
+        if self.low is not None:
+            return f"at least {self.low:g} {unit}".strip()
+        return "any value" if self.high is None else f"at most {self.high:g} {unit}".strip()
+
+    def side(self, value: float) -> Literal["", "below", "above"]:
+        if self.low is not None and value < self.low:
+            return "below"
+        return "above" if self.high is not None and value > self.high else ""
+
+
+def forecast_warning(specification: Specification | None, value: float, unit: str) -> str:
+    """A sentence if the harvest forecast is outside the specification; otherwise empty."""
+    if specification is None or not (side := specification.side(value)):
+        return ""
+    return (
+        f"The harvest forecast, {amount(value, unit)}, is {side} the specification "
+        f"({specification.text(unit)})."
+    )
+
+
+def batch_events(
+    model: Model, batch: Batch, predictions: Predictions, feedback_delay_h: float | None = None
+) -> tuple[Event, ...]:
+    """All events in the order in which they became known. `predictions` run from the batch's start."""
+    events = [
+        *_phase_changes(model, predictions),
+        *(Event(marker.age, marker.age, "marker", marker.name) for marker in batch.markers),
+        *_assays(model, batch, predictions, feedback_delay_h),
+        *_questioned(predictions),
+        *_troubles(model, predictions),
+        *alarm_episodes(model, predictions),
+    ]
+    return tuple(sorted(events, key=lambda event: event.known_at))
+
+
+def _phase_changes(model: Model, predictions: Predictions) -> Iterator[Event]:
+    for row in np.flatnonzero(np.diff(predictions.phase)) + 1:
+        phase = model.sensor.phases.spans[predictions.phase[row]]
+        yield Event(phase.start_h, float(predictions.age[row]), "phase", f"{phase.name} begins")
+
+
+def results_of(model: Model, batch: Batch) -> list[Assay]:
+    """Every lab result of the model's quality, limits included: in the order drawn, then the untimed."""
+    key = name_key(model.recipe.quality)
+    results = [assay for assay in batch.assays if name_key(assay.quality) == key]
+    return sorted(results, key=lambda assay: np.inf if assay.drawn_at is None else assay.drawn_at)
+
+
+def check_results(model: Model, batch: Batch, predictions: Predictions) -> Checks:
+    """One row for each of `results_of`. An end-of-batch result stands at the last reading."""
+    results = results_of(model, batch)
+    ages = np.array([batch.duration if assay.drawn_at is None else assay.drawn_at for assay in results])
+    values = np.array([assay.value for assay in results])
+    return checks_at(batch.name, ages, values, predictions, model.curves.mean, model.sensor.grid.step_h)
+
+
+def why_unscored(model: Model, assay: Assay, predictions: Predictions, predicted: float) -> str:
+    """Empty for a result that counts. `predicted` is its value in `check_results`."""
+    if assay.limit:
+        return "only a limit"
+    if model.recipe.final != (assay.drawn_at is None):
+        return "the model forecasts the final value" if model.recipe.final else "no sampling time"
+    if np.isfinite(predicted):
+        return ""
+    if not len(predictions) or (assay.drawn_at is not None and assay.drawn_at < predictions.age[0]):
+        return "drawn before the first reading"
+    late = assay.drawn_at is not None and assay.drawn_at > predictions.age[-1]
+    return "drawn after the last reading" if late else "the value was withheld"
+
+
+def _assays(model: Model, batch: Batch, predictions: Predictions, delay_h: float | None) -> Iterator[Event]:
+    checks = check_results(model, batch, predictions)
+    inside = checks.inside
+    for row, assay in enumerate(results_of(model, batch)):
+        age = float(checks.age[row])
+        what = "Final result" if assay.drawn_at is None else "Assay"
+        text = " ".join(filter(None, [what, assay.limit, amount(assay.value, model.unit)]))
+        if reason := why_unscored(model, assay, predictions, checks.predicted[row]):
+            text += f"; not scored: {reason}"
+        else:
+            band = f"{number(checks.lower[row])} to {number(checks.upper[row])}"
+            where = "inside" if inside[row] else "outside"
+            text += f"; predicted {number(checks.predicted[row])}, {where} the band ({band})"
+        reported = age if assay.known_at is None else assay.known_at
+        yield Event(age, max(age + (delay_h or 0.0), reported), "assay", text)
+
+
+def _questioned(predictions: Predictions) -> Iterator[Event]:
+    for row in np.flatnonzero(~np.isnan(predictions.questioned)):
+        drawn_at = float(predictions.questioned[row])
+        text = f"The assay drawn at {drawn_at:g} h is far from the estimate and was not followed. Check it."
+        yield Event(drawn_at, float(predictions.age[row]), "questioned", text)
+
+
+def _troubles(model: Model, predictions: Predictions) -> Iterator[Event]:
+    if not len(predictions):
+        return
+    inputs, ages = model.sensor.inputs, predictions.age
+    steps = np.rint(ages / model.sensor.grid.step_h).astype(int)
+    _, trouble = Screen(inputs).advance(steps, predictions.signals)
+    spells: list[tuple[str, tuple[str, ...], BoolArray]] = [
+        (f"{inputs.names[column]}: {word}", (inputs.names[column],), trouble[:, column] == kind)
+        for column in np.flatnonzero(inputs.used & trouble.any(axis=0))
+        for kind, word in WORDS.items()
+    ]
+    too_old = np.array([TOO_OLD in status for status in predictions.status])
+    spells.append(("Value withheld: too many signals are in trouble", (), np.isnan(predictions.value)))
+    spells.append((f"The batch is {TOO_OLD}, so the band widens", (), too_old))
+    for text, signals, active in spells:
+        for rows in _episodes(model, active):
+            start = float(ages[rows[0]])
+            yield Event(start, start, "trouble", text, signals, until=float(ages[rows[-1]]))
+
+
+def alarm_episodes(model: Model, predictions: Predictions) -> list[Event]:
+    """Each is described as at its first step. Its `age` is the key of an acknowledgement."""
+    return [
+        _alarm(model, predictions, rows)
+        for episode in _episodes(model, predictions.alarm)
+        for rows in _by_cause(predictions, episode)
+    ]
+
+
+def _episodes(model: Model, active: BoolArray) -> list[IntArray]:
+    """The active rows, in groups that short pauses do not break."""
+    rows = np.flatnonzero(active)
+    quiet = max(LEAST_QUIET_STEPS, QUIET_SHARE * len(model.curves.mean))
+    return np.split(rows, np.flatnonzero(np.diff(rows) > quiet + 1) + 1) if len(rows) else []
+
+
+def _by_cause(predictions: Predictions, rows: IntArray) -> list[IntArray]:
+    """An alarm that has been acknowledged must not hide a second fault that starts while it lasts."""
+    named = set(_blamed(predictions, rows[0]))
+    leaders = predictions.contributions[rows].argmax(axis=1).tolist()
+    cuts, streak = [], 0
+    for position, leader in enumerate(leaders):
+        streak = streak + 1 if leader == leaders[max(position - 1, 0)] else 1
+        if leader not in named and streak >= NEW_CAUSE_STEPS:
+            named.update(_blamed(predictions, rows[position]))
+            cuts.append(position)
+    return np.split(rows, cuts)
+
+
+def _blamed(predictions: Predictions, row: int) -> list[int]:
+    shares = predictions.contributions[row]
+    order = np.argsort(-shares, kind="stable")[:MOST_BLAMED]
+    return order[shares[order] >= BLAMED_SHARE * shares[order[0]]].tolist()
+
+
+def _alarm(model: Model, predictions: Predictions, rows: IntArray) -> Event:
+    first, start = rows[0], float(predictions.age[rows[0]])
+    signals = tuple(model.sensor.inputs.names[column] for column in _blamed(predictions, first))
+    shares = {"T²": predictions.t2, "SPE": predictions.spe, "envelope": predictions.envelope}
+    statistics = tuple(name for name, share in shares.items() if share[first] > 1)
+    text = f"Unlike good batches: {', '.join(signals)} ({', '.join(statistics)})"
+    return Event(start, start, "alarm", text, signals, statistics, float(predictions.age[rows[-1]]))
