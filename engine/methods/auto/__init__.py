@@ -1,0 +1,1 @@
+"""Auto: several models of a batch's history, blended by their error on held-out batches."""
