@@ -1,16 +1,49 @@
-"""Starts the window, or a headless command."""
+"""Starts the window, or a headless command.
 
+Imports wait until they are needed: the window should show before NumPy has loaded, and
+commands should run where Qt cannot.
+"""
+
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from engine.commands.table import COMMANDS
+
 
 def main(argv: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    if not arguments:
+        return _open_window()
+    if len(arguments) == 1 and _is_project(arguments[0]):
+        return _open_window(Path(arguments[0]))
+    if arguments == ["demo"] and _has_display():
+        return _open_window(demo=True)
+
     from engine.commands.cli import execute, parse
     from engine.commands.console import Console
 
-    return execute(parse(sys.argv[1:] if argv is None else argv), Console(_write_pdf))
+    return execute(parse(arguments), Console(_write_pdf))
+
+
+def _is_project(argument: str) -> bool:
+    return argument not in COMMANDS and (argument.lower().endswith(".brothcast") or Path(argument).is_file())
+
+
+def _has_display() -> bool:
+    return sys.platform != "linux" or bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _open_window(project: Path | None = None, demo: bool = False) -> int:
+    if not _has_display() and "QT_QPA_PLATFORM" not in os.environ:
+        print("brothcast: there is no display for the window. For commands, see --help.", file=sys.stderr)
+        return 2
+
+    from gui.app import run_window
+
+    return run_window(project, demo)
 
 
 def _write_pdf(report: Any, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -137,9 +138,10 @@ def name_key(name: str) -> str:
 
 def find_name(wanted: str, names: Sequence[str], kind: str) -> str:
     """The entry of `names` that the user means, or a refusal that lists the choices."""
-    matches = [name for name in names if name_key(name) == name_key(wanted)]
-    if matches:
-        return wanted if wanted in matches else matches[0]
+    # People copy a column's whole heading, as in "Biomass [g/L]".
+    for spelling in (wanted, re.sub(r"[\[(][^\[(]*[\])]\s*$", "", wanted)):
+        if matches := [name for name in names if name_key(name) == name_key(spelling)]:
+            return spelling if spelling in matches else matches[0]
     if not names:
         raise InputError(f'There is no {kind} "{wanted}", nor any other. Load a file that has it.')
     choices = names if len(names) <= 20 else get_close_matches(wanted, names, n=10, cutoff=0)

@@ -1,11 +1,11 @@
 """Writing a file so that a failure leaves the old one whole."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.errors import InputError
+from engine.errors import Cancelled, InputError
 
 
 @contextmanager
@@ -31,3 +31,11 @@ def cannot_write(path: Path, error: OSError) -> InputError:
         f"{path} cannot be written: {error.strerror or error}. Close it if it is open in another program, "
         "or choose a folder that you may write to and that has free space."
     )
+
+
+def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Refuse now, before any long work, an output that cannot be written or would replace an input."""
+    if path.exists() and any(source.exists() and source.samefile(path) for source in inputs):
+        raise InputError(f"{path} is one of the input files. Give the output another name.")
+    with suppress(Cancelled), replacing(path):
+        raise Cancelled

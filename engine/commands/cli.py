@@ -1,4 +1,4 @@
-"""The table of commands, and the rules that all of them share."""
+"""Parsing and running a command."""
 
 import argparse
 from collections.abc import Sequence
@@ -7,19 +7,8 @@ from importlib import import_module
 
 from engine import __version__
 from engine.commands.console import Console
+from engine.commands.table import COMMANDS
 from engine.errors import InputError
-
-COMMANDS = {
-    "demo": "show the simulated penicillin example, trained and replaying",
-    "methods": "list the methods",
-    "simulate": "write simulated batches as process.csv and lab.csv",
-    "convert": "write what the importer understood of some files",
-    "train": "train and validate a model",
-    "compare": "rank methods on the same held-out batches",
-    "predict": "run a model over batches, and write predictions or a report",
-    "watch": "follow running batches",
-    "self-test": "check this installation against known values",
-}
 
 
 def parse(argv: Sequence[str]) -> argparse.Namespace:

@@ -19,7 +19,7 @@ def score_matrices(slices: Slices, components: int, extended: bool) -> FloatArra
 
 
 def slice_similarity(scores: FloatArray, spacing: int = 1) -> FloatArray:
-    """Cauchy-Schwarz similarity of slices `spacing` apart: (steps, batches, columns) -> (steps - spacing,)."""
+    """Cauchy-Schwarz similarity of slices `spacing` apart: (steps, batches, columns) -> (pairs,)."""
     length = np.linalg.norm(scores, axis=1)
     present = length > 1e-9
     unit = scores / np.where(present, length, np.inf)[:, None]

@@ -68,7 +68,7 @@ def ranking(entries: Sequence[Entry]) -> Table:
     errors = (labelled(name, best.unit if best else "") for name in ("RMSE", "MAE", "Bias"))
     return Table(
         "Comparison of methods",
-        "All were tested on the same held-out batches. A gap within noise could go the other way on new ones.",
+        "All were tested on the same held-out batches. A gap within noise could reverse on new ones.",
         ("Rank", "Method", "Id", *errors, "R²", "In band (%)", "Time (s)", "Remark"),
         tuple(_row(rank, entry, best) for rank, entry in enumerate(order, 1)),
     )

@@ -31,17 +31,17 @@ def resolve_names(recipe: Recipe, batches: Sequence[Batch]) -> Recipe:
 def trainable(recipe: Recipe, batches: Sequence[Batch]) -> list[Batch]:
     """The batches that have both readings and a result, or a refusal if they are too few."""
     usable = [batch for batch in batches if batch.duration > 0 and _results(recipe, batch)]
-    if not recipe.final and all(len(batch.assays_of(recipe.quality)) < 2 for batch in batches):
-        if any(batch.final_value(recipe.quality) is not None for batch in batches):
-            raise InputError(
-                f'"{recipe.quality}" has no more than one result a batch, which cannot show its course. '
-                "Train for the value at the end (--final), or load assays drawn along the batch."
-            )
+    only_final = all(len(batch.assays_of(recipe.quality)) < 2 for batch in batches)
+    if only_final and not recipe.final and any(b.final_value(recipe.quality) is not None for b in batches):
+        raise InputError(
+            f'"{recipe.quality}" has no more than one result a batch, which cannot show its course. '
+            "Train for the value at the end (--final), or load assays drawn along the batch."
+        )
     if len(usable) < MIN_BATCHES:
         raise InputError(
-            f'{len(usable)} of the {len(batches)} batches have both readings and assays of "{recipe.quality}", '
-            f"and training needs at least {MIN_BATCHES}. Load more batches, and check that the lab sheet's "
-            "batch names and times match the process data's."
+            f'Too few batches have both readings and assays of "{recipe.quality}": {len(usable)} of '
+            f"{len(batches)}, where training needs {MIN_BATCHES}. Load more batches, and check that the lab "
+            "sheet's batch names and times match the process data's."
         )
     if len({value for batch in usable for value in _results(recipe, batch)}) == 1:
         raise InputError(

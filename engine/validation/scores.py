@@ -67,7 +67,7 @@ def by_age(checks: Checks, most_groups: int = 20) -> dict[float, Scores]:
 
 
 def clearly_smaller(checks: Checks, errors: FloatArray, others: FloatArray) -> bool:
-    """Whether `errors` beat `others` beyond noise: a one-sided paired t-test at 5%, a batch being one case."""
+    """Whether `errors` beat `others` beyond noise: a one-sided paired t-test at 5% over batches."""
     known = np.isfinite(errors) & np.isfinite(others)
     _, batch, counts = np.unique(checks.batch[known], return_inverse=True, return_counts=True)
     if len(counts) < 2:

@@ -1,0 +1,14 @@
+"""Every command, with its line of help. Its module has the same name."""
+
+COMMANDS = {
+    "demo": "show the simulated penicillin example, trained and replaying",
+    "methods": "list the methods",
+    "simulate": "write simulated batches as process.csv and lab.csv",
+    "convert": "write what the importer understood of some files",
+    "train": "train and validate a model",
+    "compare": "rank methods on the same held-out batches",
+    "predict": "run a model over batches, and write predictions or a report",
+    "report": "write a model report",
+    "watch": "follow running batches",
+    "self-test": "check this installation against known values",
+}

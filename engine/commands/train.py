@@ -1,0 +1,78 @@
+"""brothcast train"""
+
+import argparse
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from engine.commands.console import Console
+from engine.commands.reading import load_batches
+from engine.commands.recipes import add_recipe_arguments, pairs, recipe_from, without_excluded
+from engine.errors import InputError
+from engine.files import check_output
+from engine.methods.table import find_method
+from engine.model.file import save_model
+from engine.model.model import Model
+from engine.progress import each
+from engine.training.selecting import resolve_names, trainable
+from engine.training.train import train
+from engine.validation.verdict import verdict
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--target", metavar="NAME", nargs="+", action="extend", required=True, help="the lab quality")
+    add("--method", metavar="ID", default="auto", help="see brothcast methods (default: auto)")
+    add("--set", metavar="KEY=VALUE", nargs="+", action="extend", default=[], help="the method's settings")
+    add(
+        "--out",
+        metavar="MODEL",
+        type=Path,
+        required=True,
+        help="the model file; with several targets, each one's name is added to it",
+    )
+    add_recipe_arguments(parser)
+
+
+def run(args: argparse.Namespace, console: Console) -> None:
+    settings = dict(pairs(args.set, "--set"))
+    find_method(args.method, args.final).resolve(settings)
+    paths = _paths(args.out, args.target)
+    for path in paths:
+        check_output(path, [*args.process, *args.lab])
+    recipes = [
+        replace(recipe_from(args, name), method=args.method, settings=settings) for name in args.target
+    ]
+    batches = without_excluded(load_batches(args, console), args)
+    for recipe in recipes:
+        trainable(resolve_names(recipe, batches), batches)
+    for (recipe, path), share in each(list(zip(recipes, paths, strict=True)), console.progress):
+        model = train(recipe, batches, share)
+        save_model(model, path)
+        console.say(summary(model))
+        console.say(f"Saved {path}")
+
+
+def summary(model: Model) -> str:
+    phases = ", ".join(f"{phase.name} from {phase.start_h:.4g} h" for phase in model.sensor.phases.spans)
+    lines = [
+        f"{model.label}, from {len(model.trained_on)} batches.",
+        str(verdict(model)),
+        f"Phases: {phases}.",
+    ]
+    if model.chosen:
+        settings = (f"{k}={v:.4g}" if isinstance(v, float) else f"{k}={v}" for k, v in model.chosen.items())
+        lines.append(f"Settings: {' '.join(settings)}")
+    leaned_on = sorted(zip(model.importance, model.sensor.used_names, strict=True), reverse=True)[:5]
+    if names := [name for shift, name in leaned_on if shift > 0]:
+        lines.append(f"Signals that matter most: {', '.join(names)}.")
+    return "\n".join([*lines, *model.notes])
+
+
+def _paths(out: Path, targets: list[str]) -> list[Path]:
+    if len(targets) == 1:
+        return [out]
+    names = [re.sub(r"\W+", "-", target).strip("-") for target in targets]
+    if len({name.casefold() for name in names}) < len(names):
+        raise InputError("Two of the targets would be saved under one file name. Train them one at a time.")
+    return [out.with_name(f"{out.stem}-{name}{out.suffix}") for name in names]
