@@ -1,0 +1,102 @@
+"""What every row of the method table promises."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from engine.batch import Readings
+from engine.errors import Cancelled
+from engine.methods.table import METHODS
+from engine.model.file import model_from_bytes, model_to_bytes
+from engine.model.predictions import Predictions
+from engine.model.recipe import Recipe
+from engine.training.train import train
+from tests.planted import altered, assert_same, planted_batches
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+*TRAINING, NEW, OTHER = planted_batches(7, switch_at=12, hours=24, assay_every=2, vary_length=True)
+GAPPY = altered(altered(NEW, "feed", lambda _: np.nan, 5, 9), "air", lambda values: values * 10, 14, 15)
+
+
+@pytest.fixture(scope="module", params=METHODS, ids=lambda method: method.id + "-final" * method.final)
+def recipe(request):
+    return Recipe("titre", request.param.id, request.param.final)
+
+
+@pytest.fixture(scope="module")
+def model(recipe):
+    return train(recipe, TRAINING)
+
+
+def in_blocks(run, batch, cuts):
+    edges = [-np.inf, *cuts, np.inf]
+    return Predictions.joined([run.advance(batch.readings.between(*span)) for span in pairwise(edges)])
+
+
+def assert_finite(predictions):
+    assert len(predictions)
+    assert np.isfinite([predictions.lower, predictions.value, predictions.upper]).all()
+    assert (predictions.lower <= predictions.value).all()
+    assert (predictions.value < predictions.upper).all()
+
+
+@pytest.mark.parametrize("delay", [None, 1.5])
+@pytest.mark.parametrize(
+    "cuts", [np.unique(NEW.readings.age), [0.1, 3.2, 3.3, 12.0, 19.7]], ids=["rows", "blocks"]
+)
+def test_any_split_into_blocks_gives_the_same_output(model, cuts, delay):
+    assert_same(in_blocks(model.start_with_assays(GAPPY, delay), GAPPY, cuts), model.predict(GAPPY, delay))
+
+
+def test_a_saved_model_gives_identical_output(model):
+    loaded = model_from_bytes(model_to_bytes(model), "saved")
+    before, after = model.predict(GAPPY, 1), loaded.predict(GAPPY, 1)
+    for name, column in vars(before).items():
+        np.testing.assert_array_equal(column, getattr(after, name), err_msg=name)
+
+
+def test_one_seed_gives_one_model(recipe, model):
+    assert_same(train(recipe, TRAINING).predict(NEW), model.predict(NEW))
+
+
+def test_two_runs_do_not_interfere(model):
+    first, second = model.start(), model.start()
+    early = first.advance(NEW.readings.between(-1, 10))
+    second.advance(OTHER.readings)
+    late = first.advance(NEW.readings.between(10, np.inf))
+    assert_same(Predictions.joined([early, late]), model.predict(NEW))
+
+
+def test_signals_match_by_name_not_position(model):
+    readings = NEW.readings
+    names = ("unknown", *(name.upper() for name in reversed(readings.names)))
+    shuffled = Readings(names, readings.age, len(readings.names) - readings.signal, readings.value)
+    assert_same(model.start().advance(shuffled), model.predict(NEW))
+
+
+def test_gaps_give_finite_output(model):
+    assert_finite(model.predict(GAPPY))
+
+
+def test_a_batch_twice_as_long_gives_finite_output_and_says_so(model):
+    predictions = model.predict(planted_batches(1, hours=56, seed=1)[0])
+    assert_finite(predictions)
+    assert "older than the training batches" in predictions.status[-1]
+
+
+def test_three_batches_with_a_constant_signal_and_gaps_give_finite_output(recipe):
+    batches = [altered(batch, "stirring", lambda _: 300.0) for batch in [*TRAINING[:2], GAPPY]]
+    batches[0] = replace(batches[0], assays=batches[0].assays[-2:])
+    assert_finite(train(recipe, batches).predict(OTHER))
+
+
+def test_training_can_be_cancelled(recipe):
+    def cancel_halfway(fraction, doing):
+        if fraction > 0.1:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        train(recipe, TRAINING, cancel_halfway)

@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from engine.batch import Assay
+from engine.errors import InputError
+from engine.model.recipe import Derived, Recipe, SignalSetup
+from engine.training.train import train
+from engine.validation.checking import check_batch
+from engine.validation.scores import score
+from tests.planted import altered, assert_same, planted_batches
+
+BATCHES = planted_batches(40)
+TRAINING, NEW = BATCHES[:25], BATCHES[25:]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(Recipe("titre", "mpls", settings={"unfolding": "variable-wise"}), TRAINING)
+
+
+@pytest.fixture(scope="module")
+def blind():
+    """It cannot see what drives the titre, so assays have much to tell it."""
+    return train(Recipe("titre", "mean-curve"), TRAINING)
+
+
+def scores_on(model, batches, delay=None):
+    checks = [check_batch(model, batch, model.predict(batch, delay)) for batch in batches]
+    return score(type(checks[0]).joined(checks))
+
+
+def with_assay(batch, age, change):
+    assays = [replace(a, value=change(a.value)) if a.drawn_at == age else a for a in batch.assays]
+    return replace(batch, assays=tuple(assays))
+
+
+def test_predictions_start_at_the_first_reading_and_earlier_assays_are_unscored(model):
+    late = replace(NEW[0], readings=NEW[0].readings.between(9.9, np.inf))
+    predictions = model.predict(late)
+    assert predictions.age[0] == 10
+    assert np.isnan(check_batch(model, late, predictions).predicted).tolist()[:4] == [True, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [(lambda _: np.nan, "no reading"), (lambda _: 53.0, "frozen"), (lambda _: -999.0, "out of range")],
+)
+def test_a_troubled_signal_is_named_and_the_band_still_holds(model, change, words):
+    troubled = [altered(batch, "feed", change, after=30) for batch in NEW]
+    assert model.predict(troubled[0]).status[-1] == f"{words}: feed"
+    assert scores_on(model, troubled).coverage >= 0.9
+
+
+def test_the_value_is_withheld_when_most_signals_are_lost(model):
+    batch = NEW[0]
+    for signal in ("feed", "air", "heat"):
+        batch = altered(batch, signal, lambda _: np.nan, after=40)
+    predictions = model.predict(batch)
+    assert np.isnan(predictions.value).tolist() == (predictions.age > 40).tolist()
+    assert predictions.status[-1] == "value withheld; no reading: feed, air, heat"
+
+
+def test_the_band_keeps_widening_beyond_the_training_batches(model):
+    predictions = model.predict(planted_batches(1, hours=160)[0])
+    width = predictions.upper - predictions.lower
+    assert width[-1] > width[240] > 3 * width[160]
+
+
+def test_lab_feedback_cuts_the_error_and_narrows_the_band(blind):
+    alone, fed = scores_on(blind, NEW), scores_on(blind, NEW, delay=1)
+    assert fed.rmse < 0.7 * alone.rmse
+    assert fed.width < 0.7 * alone.width
+    assert 0.9 <= fed.coverage <= 0.99
+
+
+def test_an_assay_counts_only_from_when_it_is_known(blind):
+    usual, raised = (blind.predict(b, 3) for b in (NEW[0], with_assay(NEW[0], 40, lambda value: value + 1)))
+    assert usual.age[usual.value != raised.value][0] == 43
+
+
+def test_an_assay_never_vouches_for_itself(blind):
+    usual, raised = (blind.predict(b, 0) for b in (NEW[0], with_assay(NEW[0], 40, lambda value: value + 1)))
+    assert usual.age[usual.value != raised.value][0] == 40.5
+
+
+@pytest.mark.parametrize("factor", [10, 0.1])
+def test_a_slipped_decimal_point_is_questioned_not_followed(blind, factor):
+    mistyped = blind.predict(with_assay(NEW[0], 40, lambda value: value * factor), 2)
+    without = blind.predict(replace(NEW[0], assays=tuple(a for a in NEW[0].assays if a.drawn_at != 40)), 2)
+    np.testing.assert_allclose(mistyped.value, without.value)
+    assert mistyped.status[mistyped.age == 42].tolist() == ["assay drawn at 40 h questioned and not followed"]
+
+
+def test_a_surprise_that_the_next_assay_bears_out_is_followed(blind):
+    crashed = tuple(replace(a, value=2.0) if a.drawn_at >= 40 else a for a in NEW[0].assays)
+    assert blind.predict(replace(NEW[0], assays=crashed), 1).value[-1] < 6
+
+
+def test_limits_and_other_qualities_are_not_fed_back(blind):
+    others = (Assay("titre", 12.0, 20.0, limit="<"), Assay("glucose", 12.0, 20.0))
+    run = blind.start()
+    for assay in others:
+        run.observe(assay)
+    assert_same(run.advance(NEW[0].readings), blind.predict(NEW[0]))
+
+
+def test_lab_feedback_sharpens_the_final_forecast():
+    model = train(Recipe("titre", "mean-curve", final=True), TRAINING)
+    finals = [batch.final_value("titre") for batch in NEW]
+    alone, fed = (np.array([model.predict(batch, delay).value[-1] for batch in NEW]) for delay in (None, 1))
+    assert np.std(fed - finals) < 0.7 * np.std(alone - finals)
+
+
+def test_a_model_with_renamed_and_derived_signals_runs_on_the_files_own_names():
+    setup = SignalSetup({"feed": "sugar"}, (Derived("sugar x air", "product", ("sugar", "air")),))
+    model = train(Recipe("titre", "pls", signals=("sugar x air", "heat"), setup=setup), TRAINING)
+    assert [signal.name for signal in model.sensor.needed] == ["sugar", "air", "heat"]
+    model.check(NEW)
+    assert set(model.predict(NEW[0]).status) == {"ok"}
+
+
+def test_data_without_a_needed_signal_is_refused_by_name(model):
+    renamed = replace(NEW[0], readings=replace(NEW[0].readings, names=("other", "air", "heat", "stirring")))
+    with pytest.raises(InputError, match="not in the process data: feed"):
+        model.check([renamed])
+
+
+def test_data_in_another_unit_is_refused(model):
+    with pytest.raises(InputError, match="in mg/L, but the model learned it in g/L"):
+        model.check([replace(NEW[0], units={"titre": "mg/L"})])
