@@ -77,8 +77,8 @@ def main(argv: Sequence[str]) -> int:
         return 0 if asked else 2
     try:
         check_python()
-        if sys.platform == "linux" and command != "lint":
-            provide_qt_libraries(command, arguments)
+        if sys.platform == "linux":
+            provide_system_packages(command, arguments)
         provide_environment()
         return start(command, arguments)
     except SetupError as error:
@@ -139,9 +139,6 @@ def fingerprint() -> str:
 
 
 def create_environment() -> None:
-    package = f"python3.{sys.version_info.minor}-venv"  # Debian and Ubuntu ship Python without it
-    if find_spec("ensurepip") is None and not apt_install([package]):
-        raise SetupError(f"This Python cannot make environments. {how_to_install([package])}")
     say(f"Creating {ENVIRONMENT}.")
     if ENVIRONMENT.exists():
         shutil.rmtree(ENVIRONMENT)  # unlike venv's own clearing, this will not follow a link to elsewhere
@@ -162,17 +159,24 @@ def install_packages() -> None:
             )
 
 
-def provide_qt_libraries(command: str, arguments: list[str]) -> None:
+def provide_system_packages(command: str, arguments: list[str]) -> None:
+    """All that is missing in one go, so that a user without root has one command to ask for."""
+    # Debian and Ubuntu ship Python without the means to make an environment.
+    tools = [] if find_spec("ensurepip") else [f"python3.{sys.version_info.minor}-venv"]
     window = command != "test" and "--out" not in arguments and bool(os.environ.get("DISPLAY"))
-    libraries = QT_LIBRARIES | (WINDOW_LIBRARIES if window else {})
-    missing = [package for library, package in libraries.items() if not loads(library)]
-    packages = missing + missing_fonts()
+    libraries, fonts = ([], []) if command == "lint" else (missing_libraries(window), missing_fonts())
+    packages = tools + libraries + fonts
     if not packages or apt_install(packages):
         return
-    advice = f"Qt lacks some {'libraries' if missing else 'fonts'}. {how_to_install(packages)}"
-    if missing and command != "run":  # most of the commands that `run` reaches need no Qt
+    advice = f"Some system packages are missing. {how_to_install(packages)}"
+    if tools or (libraries and command != "run"):  # most of the commands that `run` reaches need no Qt
         raise SetupError(advice)
     say(advice)
+
+
+def missing_libraries(window: bool) -> list[str]:
+    libraries = QT_LIBRARIES | (WINDOW_LIBRARIES if window else {})
+    return [package for library, package in libraries.items() if not loads(library)]
 
 
 def loads(library: str) -> bool:
@@ -204,9 +208,9 @@ def apt_install(packages: list[str]) -> bool:
 def how_to_install(packages: list[str]) -> str:
     names = " ".join(packages)
     if not shutil.which("apt-get"):
-        return f"Install your system's equivalents of these Debian packages, then try again:\n\n  {names}\n"
+        return f"Install your system's equivalents of these Debian packages:\n\n  {names}\n"
     sudo = "" if is_root() else "sudo "
-    return f"Run this, then try again:\n\n  {sudo}apt-get update && {sudo}apt-get install -y {names}\n"
+    return f"To install them, run:\n\n  {sudo}apt-get update && {sudo}apt-get install -y {names}\n"
 
 
 def is_root() -> bool:
