@@ -2,14 +2,17 @@
 
 from engine.errors import InputError
 from engine.methods import mean_curve, mpls, pls, score_mpls
+from engine.methods.auto.blend import AUTO, AUTO_FINAL
 from engine.methods.method import Method
 
 METHODS = (
+    AUTO,
     score_mpls.EXT_SCORE_MPLS,
     score_mpls.SCORE_MPLS,
     mpls.MPLS,
     pls.PLS,
     mean_curve.MEAN_CURVE,
+    AUTO_FINAL,
     mean_curve.FINAL_MEAN,
 )
 
