@@ -52,4 +52,5 @@ def slice_components(slices: Slices) -> int:
         rotations, y_loadings = pls(slices.x[:, train], slices.y[:, train, None], most)
         predicted = np.cumsum(slices.x[:, test] @ rotations * y_loadings, axis=2)
         squares += ((predicted - slices.y[:, test, None]) ** 2).sum(axis=(0, 1))
-    return 2 + int(squares[1:].argmin())
+    # Components that explain next to nothing point anywhere, and would drown the similarity in noise.
+    return 2 + int(np.argmax(squares[1:] <= squares[1:].min() + 0.02 * (slices.y**2).sum()))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import FloatArray, IntArray
 from engine.model.parts.base import at
 from engine.model.stored import Stored
 
+PRIOR_ASSAYS = 6  # how many ordinary assays a batch is credited with at its start
 REMEMBERED_ASSAYS = 12  # older ones say nothing more, and a step must not get slower as a batch ages
 
 
@@ -55,6 +57,11 @@ class ResidualProcess(Stored):
         return _Posterior(self, ())
 
 
+def widening(squared_surprise: ArrayLike, assays: ArrayLike) -> FloatArray:
+    """A batch whose assays keep surprising gets a wider band, as in a Student-t process."""
+    return np.sqrt(np.maximum(1, np.add(PRIOR_ASSAYS, squared_surprise) / np.add(PRIOR_ASSAYS, assays)))
+
+
 class _Posterior:
     def __init__(self, process: ResidualProcess, results: tuple[Result, ...]) -> None:
         self._process, self._results = process, results
@@ -63,6 +70,7 @@ class _Posterior:
         covariance = process.covariance(self._steps[:, None] - self._steps)
         self._precision = np.linalg.inv(covariance + process.noise * np.eye(len(results)))
         self._weights = self._precision @ residuals
+        self._widening = widening(residuals @ self._weights, len(results))
 
     def including(self, result: Result) -> Correction:
         return _Posterior(self._process, (*self._results, result)[-REMEMBERED_ASSAYS:])
@@ -77,7 +85,8 @@ class _Posterior:
         if not self._results:
             return value, half_width
         shift, deviation = self._at(steps)
-        return value + scale * shift, np.minimum(self._process.multiple * scale * deviation, half_width)
+        narrowed = np.minimum(self._process.multiple * scale * deviation, half_width)
+        return value + scale * shift, narrowed * self._widening
 
     def _at(self, steps: IntArray | FloatArray) -> tuple[FloatArray, FloatArray]:
         cross = self._process.covariance(steps[:, None] - self._steps)

@@ -6,45 +6,88 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import FloatArray
-from engine.model.alarms import Monitor
+from engine.model.alarms import Deviations, Monitor
+from engine.model.parts.base import at
 from engine.progress import Progress, each
-from engine.validation.course import normal_course
+from engine.validation.course import normal_course, stacked
 from engine.validation.splits import folds
 
 GOOD_BATCHES_PER_ALARM = 20
+STAGES = 10
+MEMORY = 0.015  # of a batch
+EXPLAINED, MOST_COMPONENTS = 0.85, 8
+LEAST_VARIANCE = 0.02  # in squared deviations: signals that always agreed may yet differ this much
+LEAST_PEAK = 1.5  # a signal that never strayed gets no hair trigger
+PRIOR_BATCHES = 10
 
 
 def fit_monitor(signals: Sequence[FloatArray], progress: Progress) -> Monitor:
     """`signals` holds each good batch's (steps, signals), with NaN in the gaps."""
-    peaks = np.empty((len(signals), 3))
+    peaks = np.empty((len(signals), 2 + signals[0].shape[1]))
     for (train, test), _ in each(folds(len(signals), 10), progress):
         monitor = _unscaled([signals[position] for position in train])
-        peaks[test] = [monitor.over(signals[position])[:, :3].max(axis=0) for position in test]
-    typical = np.maximum(np.median(peaks, axis=0), 1e-9)
+        peaks[test] = [_peaks(monitor, signals[position]) for position in test]
     one_in = min(GOOD_BATCHES_PER_ALARM, len(signals) + 1)
-    limit = typical * np.sort((peaks / typical).max(axis=1))[-((len(signals) + 1) // one_in)]
+    limits = _joint_limits(peaks, alarming=(len(signals) + 1) // one_in)
     monitor = _unscaled(signals)
     return replace(
         monitor,
-        limits=monitor.limits * limit[:2],
-        envelope_limits=monitor.envelope_limits * np.sqrt(limit[2]),
+        limits=monitor.limits * limits[:2] ** 2,
+        envelope_limits=limits[2:],
         good_batches_per_alarm=one_in,
     )
 
 
+def _peaks(monitor: Monitor, signals: FloatArray) -> FloatArray:
+    """One batch's worst root T2, root SPE and deviation of each signal."""
+    z = monitor.deviations.over(signals)
+    return np.concatenate([np.sqrt(monitor.over(signals)[:, :2].max(axis=0)), np.abs(z).max(axis=0)])
+
+
+def _joint_limits(peaks: FloatArray, alarming: int) -> FloatArray:
+    """Limits for all statistics, such that a new good batch crosses any with chance alarming / (batches + 1).
+
+    Each statistic's limit reflects its own tail, so that one erratic signal does not blunt the others.
+    """
+    logs = np.log(np.maximum(peaks, LEAST_PEAK))
+    worst = np.empty(len(logs))
+    for rest, left_out in folds(len(logs), 100):
+        centre, spread = _centre_and_spread(logs[rest])
+        worst[left_out] = ((logs[left_out] - centre) / spread).max(axis=1)
+    centre, spread = _centre_and_spread(logs)
+    return np.exp(centre + max(np.sort(worst)[-alarming], 1.0) * spread)
+
+
+def _centre_and_spread(logs: FloatArray) -> tuple[FloatArray, FloatArray]:
+    centre = np.median(logs, axis=0)
+    upward = 2 * (np.maximum(logs - centre, 0) ** 2).mean(axis=0)
+    common = max(upward.mean(), 0.2**2)
+    return centre, np.sqrt((len(logs) * upward + PRIOR_BATCHES * common) / (len(logs) + PRIOR_BATCHES))
+
+
 def _unscaled(signals: Sequence[FloatArray]) -> Monitor:
     course = normal_course(signals)
-    z = np.nan_to_num(np.concatenate([course.over(values) for values in signals]))
-    variances, axes = np.linalg.eigh(z.T @ z / len(z))
-    kept = max(1, z.shape[1] // 2)
-    return Monitor(
-        course.mean,
-        course.deviation,
-        0.3,
-        np.zeros(1, int),
-        axes[None, :, -kept:],
-        np.maximum(variances[None, -kept:], 1e-3),
-        np.ones((1, 2)),
-        np.ones(z.shape[1]),
-        0,
+    steps, width = course.mean.shape
+    # Beyond the training batches, a signal may go on moving as it did before: its envelope opens out.
+    ages = np.arange(2 * steps)
+    drift = np.maximum(ages - steps, 0)[:, None] * np.ptp(course.mean, axis=0) / steps
+    deviations = Deviations(
+        at(course.mean, ages), at(course.deviation, ages) + drift, 1 / max(1, MEMORY * steps)
     )
+    z = stacked([deviations.over(values) for values in signals], steps).clip(-5, 5)
+    stage = np.arange(steps) * min(STAGES, steps) // steps
+    samples = [z[:, stage == index].reshape(-1, width) for index in range(stage[-1] + 1)]
+    patterns = [_pattern(rows[~np.isnan(rows[:, 0])]) for rows in samples]
+    loadings, variances, precision, limits = map(np.array, zip(*patterns, strict=True))
+    return Monitor(deviations, stage, loadings, variances, precision, limits, np.ones(width), 0)
+
+
+def _pattern(z: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray, FloatArray]:
+    """One stage's principal components, its precision, and its usual T2 and SPE."""
+    variances, axes = np.linalg.eigh(z.T @ z / len(z))
+    variances, axes = np.maximum(variances[::-1], 0) + LEAST_VARIANCE, axes[:, ::-1]
+    most = min(MOST_COMPONENTS, len(variances))
+    kept = min(most, 1 + int(np.searchsorted(variances.cumsum(), EXPLAINED * variances.sum())))
+    loadings = axes[:, :most] * (np.arange(most) < kept)
+    usual = np.array([kept, variances[kept:].sum() + LEAST_VARIANCE])
+    return loadings, variances[:most], (axes / variances) @ axes.T, usual

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from engine.arrays import FloatArray
 from engine.model.band import Band
-from engine.model.feedback import HarvestRegression, ResidualProcess
+from engine.model.feedback import HarvestRegression, ResidualProcess, widening
 from engine.model.parts.base import at
 from engine.training.residuals import Residuals, conformal_multiple
 from engine.validation.course import stacked
@@ -53,7 +53,10 @@ def fit_residual_process(data: TrainingSet, residuals: Residuals, band: Band) ->
     bounds = list(zip(prior - 5, prior + 3, strict=True))
     best = minimize(cost, prior, method="L-BFGS-B", bounds=bounds, options={"maxiter": 25, "ftol": 1e-5}).x
     surprise, _ = innovations(process_of(best))
-    return process_of(best, conformal_multiple(np.abs(surprise), np.nonzero(real)[0]))
+    squares = np.zeros(real.shape)
+    squares[real] = surprise**2
+    widened = widening(squares.cumsum(axis=1) - squares, np.arange(longest))[real]
+    return process_of(best, conformal_multiple(np.abs(surprise) / widened, np.nonzero(real)[0]))
 
 
 def fit_harvest_regression(

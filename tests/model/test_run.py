@@ -95,7 +95,10 @@ def test_a_slipped_decimal_point_is_questioned_not_followed(blind, factor):
 
 def test_a_surprise_that_the_next_assay_bears_out_is_followed(blind):
     crashed = tuple(replace(a, value=2.0) if a.drawn_at >= 40 else a for a in NEW[0].assays)
-    assert blind.predict(replace(NEW[0], assays=crashed), 1).value[-1] < 6
+    predictions = blind.predict(replace(NEW[0], assays=crashed), 1)
+    assert predictions.value[predictions.age == 41] > 15
+    assert predictions.value[predictions.age == 77] < 4
+    assert predictions.lower[-1] < 2
 
 
 def test_limits_and_other_qualities_are_not_fed_back(blind):
