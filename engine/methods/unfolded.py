@@ -1,0 +1,154 @@
+"""Forecasts of the final value from whole batches, each unfolded into one row: what the methods share."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.methods.method import Fit, Setting
+from engine.model.exhibits import Figure, Trace
+from engine.model.parts.base import Chain, Part, at
+from engine.model.parts.unfolded import DEVIATION, READING, FilledRow
+from engine.model.recipe import Settings
+from engine.progress import Progress, each, within
+from engine.quantities import labelled
+from engine.validation.splits import folds
+from engine.validation.training_set import TrainingSet
+from engine.validation.tuning import INNER_FOLDS, first_near_best, held_out_curves
+
+FUTURE = Setting(
+    "future",
+    "What is taken to hold for the rest of the batch: each signal's deviation from its normal course "
+    "or, as in the paper, its reading.",
+    choices=(DEVIATION, READING),
+    default=DEVIATION,
+)
+MOST_BATCHES = 300  # the cost of a kernel grows with the square of their number
+NEGLIGIBLE = 1e-10  # of the largest eigenvalue
+
+Candidate = Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    """A regressor of the final value on unfolded rows, and the values to try for each of its settings."""
+
+    regress: Callable[[FloatArray, FloatArray, Candidate], Part]  # from (batches, columns) and (batches,)
+    choices: Mapping[str, Sequence[float]]  # the simplest model first
+
+    def fit(self, data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
+        data, notes = _affordable(data)
+        future, candidates = str(settings["future"]), self._candidates(data, settings)
+        best = candidates[0]
+        if len(candidates) > 1:
+            best = candidates[first_near_best(self._errors(data, future, candidates, progress))]
+        return Fit(
+            self._estimator(data, future, best),
+            {**best, "future": future},
+            exhibits=lambda share: self._exhibits(data, future, best, share),
+            notes=notes,
+        )
+
+    def _candidates(self, data: TrainingSet, settings: Settings) -> list[Candidate]:
+        choices = dict(self.choices)
+        if "components" in choices:
+            # With as many components as a fold's batches allow, a model only repeats their results.
+            most = max(1, len(data) * (INNER_FOLDS - 1) // INNER_FOLDS - 2)
+            choices["components"] = [count for count in choices["components"] if count <= most]
+        choices |= {name: [given] for name in choices if isinstance(given := settings.get(name), int | float)}
+        return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+    def _estimator(self, data: TrainingSet, future: str, candidate: Candidate) -> Part:
+        row, coordinates = unfold(data, future)
+        return Chain((row, self.regress(coordinates, final_values(data), candidate)))
+
+    def _errors(
+        self, data: TrainingSet, future: str, candidates: Sequence[Candidate], progress: Progress
+    ) -> FloatArray:
+        """Each candidate's held-out RMSE at all ages. A fold is unfolded once for all of them."""
+        squares = np.zeros(len(candidates))
+        for (train, test), fold in each(folds(len(data), INNER_FOLDS) if len(data) > 1 else [], progress):
+            known, held_out = data.subset(train), data.subset(test).batches
+            row, coordinates = unfold(known, future)
+            located = [row.over(b.signals)[b.target_steps] for b, _ in each(held_out, within(fold, 0, 0.2))]
+            x, y = np.concatenate(located), np.concatenate([batch.targets for batch in held_out])
+            for (index, candidate), _ in each(list(enumerate(candidates)), within(fold, 0.2, 1)):
+                regressor = self.regress(coordinates, final_values(known), candidate)
+                squares[index] += ((regressor.over(x)[:, 0] - y) ** 2).sum()
+        return np.sqrt(squares / sum(len(batch.targets) for batch in data.batches))
+
+    def _exhibits(self, data: TrainingSet, future: str, best: Candidate, progress: Progress) -> list[Figure]:
+        curves = held_out_curves(
+            data, lambda fold, _: self._estimator(fold, future, best), within(progress, 0, 0.3)
+        )
+        figures = [_forecast_by_age(data, curves)]
+        if "components" in best:
+            candidates = self._candidates(data, {**best, "components": None})
+            errors = self._errors(data, future, candidates, within(progress, 0.3, 1))
+            figures.append(_error_by_components(data, [c["components"] for c in candidates], errors))
+        return figures
+
+
+def unfold(data: TrainingSet, future: str) -> tuple[FilledRow, FloatArray]:
+    """The part that locates a running batch among these batches, and their own coordinates, one row each.
+
+    A batch that ended early keeps its last deviation to the end of its row.
+    """
+    steps = np.arange(data.steps)
+    rows = np.array([at(data.standardise.over(batch.signals), steps).ravel() for batch in data.batches])
+    vectors, lengths = principal_axes(rows @ rows.T)
+    axes = (rows.T @ (vectors / lengths)).reshape(data.steps, len(data.names), len(lengths))
+    return FilledRow(data.standardise, axes, future), np.column_stack(
+        [vectors * lengths, np.zeros(len(rows))]
+    )
+
+
+def principal_axes(products: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """A matrix of inner products -> its eigenvectors and the roots of its eigenvalues, largest first."""
+    values, vectors = np.linalg.eigh(products)
+    kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 1.0))[::-1]
+    return vectors[:, kept], np.sqrt(values[kept])
+
+
+def final_values(data: TrainingSet) -> FloatArray:
+    return np.array([batch.targets[-1] for batch in data.batches])
+
+
+def _affordable(data: TrainingSet) -> tuple[TrainingSet, tuple[str, ...]]:
+    if len(data) <= MOST_BATCHES:
+        return data, ()
+    note = f"The forecast rests on {MOST_BATCHES} of the {len(data)} batches, spread evenly through them."
+    return data.subset(np.linspace(0, len(data) - 1, MOST_BATCHES).round().astype(int)), (note,)
+
+
+def _forecast_by_age(data: TrainingSet, curves: Sequence[FloatArray]) -> Figure:
+    finals, traces = final_values(data), []
+    for position in dict.fromkeys(np.argsort(finals, kind="stable")[[-1, len(data) // 2, 0]]):
+        name, ages = data.batches[position].name, np.arange(len(curves[position])) * data.step_h
+        traces += [
+            Trace(f"{name}, forecast", ages, curves[position]),
+            Trace(f"{name}, result", ages[[0, -1]], finals[[position, position]], "dashed"),
+        ]
+    return Figure(
+        "Forecast by age",
+        "The batches with the highest, the middle and the lowest result, each forecast by a model fitted "
+        "without it. The sooner a forecast settles on its dashed line, the better.",
+        "Batch age (h)",
+        labelled(f"{data.quality} at the end", data.unit),
+        tuple(traces),
+        show_phases=True,
+    )
+
+
+def _error_by_components(data: TrainingSet, counts: Sequence[float], errors: FloatArray) -> Figure:
+    return Figure(
+        "Error by number of components",
+        "Too few components miss part of the pattern, and too many learn noise. These errors serve to "
+        "choose the number, so the lowest is a little flattering: judge the model by its held-out scores.",
+        "Components",
+        labelled("RMSE", data.unit),
+        (Trace("RMSE", np.arange(len(counts), dtype=float), errors, "bars"),),
+        tuple(str(count) for count in counts),
+    )
