@@ -1,0 +1,80 @@
+"""What an import does to a project's batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import count
+
+from engine.batch import Batch, name_key
+from engine.progress import Progress, each
+from engine.project.history import count_of_batches
+from engine.project.merging import merged
+from engine.project.snapshot import Snapshot
+
+PLENTY = 15  # assayed batches: with fewer, the model needs them all
+MOST_HELD_BACK = 5
+
+
+@dataclass(frozen=True)
+class Addition:
+    added: tuple[str, ...]
+    extended: tuple[str, ...]  # those that gained readings or results
+    unchanged: tuple[str, ...]
+    held_back: tuple[str, ...]  # made test batches
+    notes: tuple[str, ...]  # to be shown: runs that were renamed, results that were corrected
+
+    def summary(self) -> str:
+        if not self.added and not self.extended:
+            return "Nothing new: the project already has all of this."
+        sentences = {
+            "Added {}.": self.added,
+            "Added readings or results to {}.": self.extended,
+            "The project already had all of {}.": self.unchanged,
+            "Held {} back from training, to test models on.": self.held_back,
+        }
+        return " ".join(text.format(count_of_batches(len(n))) for text, n in sentences.items() if n)
+
+
+def plan_addition(
+    snapshot: Snapshot, incoming: Sequence[Batch], progress: Progress
+) -> tuple[list[Batch], Addition]:
+    """The batches to store, and the account of it."""
+    batches = {name_key(batch.name): batch for batch in snapshot.batches}
+    touched, notes = {}, []
+    for batch, _ in each(incoming, progress, "Adding batches"):
+        placed, remarks = _placed(batch, batches)
+        batches[name_key(placed.name)] = touched[placed.name] = placed
+        notes += remarks
+    changed = [batch for batch in touched.values() if batch is not snapshot.batch(batch.name)]
+    untouched_roles = not snapshot.roles and not snapshot.versions
+    return changed, Addition(
+        added=tuple(batch.name for batch in changed if not snapshot.batch(batch.name)),
+        extended=tuple(batch.name for batch in changed if snapshot.batch(batch.name)),
+        unchanged=tuple(name for name, batch in touched.items() if batch is snapshot.batch(name)),
+        held_back=_held_back(list(batches.values())) if changed and untouched_roles else (),
+        notes=tuple(notes),
+    )
+
+
+def _placed(batch: Batch, batches: dict[str, Batch]) -> tuple[Batch, list[str]]:
+    """Joined to the stored run that it continues, or under the first free name."""
+    for run in count(1):
+        name = batch.name if run == 1 else f"{batch.name} ({run})"
+        if (stored := batches.get(name_key(name))) is None:
+            break
+        if joined := merged(stored, batch):
+            return joined
+    if run == 1:
+        return batch, []
+    return replace(batch, name=name), [
+        f'The project already has a batch "{batch.name}", with other times or readings, so this one is '
+        f'"{name}". If it is a corrected export, exclude the old one.'
+    ]
+
+
+def _held_back(batches: Sequence[Batch]) -> tuple[str, ...]:
+    """Spread over the campaign, so that training keeps the newest batches and any change between."""
+    assayed = [batch.name for batch in batches if batch.assays and batch.duration > 0]
+    if len(assayed) < PLENTY:
+        return ()
+    held = min(MOST_HELD_BACK, max(2, len(assayed) // 10))
+    return tuple(assayed[(2 * part + 1) * len(assayed) // (2 * held)] for part in range(held))

@@ -1,0 +1,230 @@
+"""The SQLite file under a project: its tables, its transactions, and its failures in plain words."""
+
+from __future__ import annotations
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import astuple
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+from engine.errors import InputError
+from engine.files import replacing
+from engine.project.lock import Lock
+from engine.project.snapshot import Entry
+
+SUFFIX = ".brothcast"
+FORMAT = 1
+APPLICATION_ID = b"Brth"
+NOTHING_LOST = "The change was not made; everything before it is safe."
+
+Key = tuple[str, str]  # an item's kind and name
+Items = Mapping[Key, str | None]  # JSON; None where there is no such item
+
+SCHEMA = f"""
+PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
+PRAGMA user_version = {FORMAT};
+BEGIN;
+CREATE TABLE items (kind TEXT, name TEXT, value TEXT, crc INTEGER, PRIMARY KEY (kind, name));
+CREATE TABLE blobs (sha256 TEXT PRIMARY KEY, content BLOB);
+CREATE TABLE history (number INTEGER PRIMARY KEY, at TEXT, who TEXT, action TEXT, detail TEXT, crc INTEGER);
+CREATE TABLE live (batch TEXT, version INTEGER, age REAL, step TEXT, crc INTEGER,
+                   PRIMARY KEY (batch, version, age));
+COMMIT;
+"""
+
+
+class Database:
+    """Opening writes nothing, beyond SQLite's rolling back of a change that a crash cut short."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        _check_header(path)
+        with ExitStack() as stack, self.reading():
+            self.read_only = not (os.access(path, os.W_OK) and _locked(path, stack))
+            self._connection = stack.enter_context(closing(_connect(path, self.read_only)))
+            self._check_tables()
+            self._entries = self._last_entry()
+            self._resources = stack.pop_all()
+
+    @classmethod
+    def create(cls, path: Path) -> Database:
+        with _new_file(path) as connection:
+            connection.executescript(SCHEMA)
+        return cls(path)
+
+    def copy_to(self, path: Path) -> Database:
+        with _new_file(path) as connection:
+            self._connection.backup(connection)
+        return Database(path)
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around whatever reads the file or makes sense of its content."""
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"{self.path} cannot be read: {error}. Check that its drive is connected and that no other "
+                "program is using it, or copy it with any -journal file to a folder that you may write to."
+            ) from error
+        except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError, OSError) as error:
+            raise InputError(
+                f"{self.path} is damaged, and has been left as it is. Open a backup or another copy."
+            ) from error
+
+    def items(self) -> dict[Key, str]:
+        rows = self._checked("SELECT kind, name, value, crc FROM items ORDER BY rowid")
+        return {(kind, name): value for kind, name, value in rows}
+
+    def history(self) -> tuple[Entry, ...]:
+        rows = self._checked("SELECT at, who, action, detail, crc FROM history ORDER BY number")
+        if len(rows) != self._entries:
+            raise ValueError("entries are missing from the history")
+        return tuple(Entry(*row) for row in rows)
+
+    def blob(self, sha256: str) -> bytes:
+        return self._connection.execute("SELECT content FROM blobs WHERE sha256 = ?", [sha256]).fetchone()[0]
+
+    def live_steps(self, batch: str, version: int) -> list[str]:
+        query = "SELECT step, crc FROM live WHERE batch = ? AND version = ? ORDER BY age"
+        return [step for (step,) in self._checked(query, batch, version)]
+
+    def last_live_age(self, batch: str, version: int) -> float | None:
+        query = "SELECT max(age) FROM live WHERE batch = ? AND version = ?"
+        return self._connection.execute(query, (batch, version)).fetchone()[0]
+
+    def write(self, items: Items, blobs: Mapping[str, bytes], entries: Sequence[Entry]) -> None:
+        """All of it or, whatever happens to the disk or the process, none."""
+        with self._transaction(entries) as connection:
+            connection.executemany("INSERT OR IGNORE INTO blobs VALUES (?, ?)", blobs.items())
+            for key, value in items.items():
+                if value is None:
+                    connection.execute("DELETE FROM items WHERE kind = ? AND name = ?", key)
+                else:
+                    connection.execute("REPLACE INTO items VALUES (?, ?, ?, ?)", _sealed(*key, value))
+
+    def write_live(self, batch: str, version: int, steps: Mapping[float, str]) -> None:
+        rows = [(batch, version, age, *_sealed(step)) for age, step in steps.items()]
+        with self._transaction([]) as connection:
+            connection.executemany("INSERT INTO live VALUES (?, ?, ?, ?, ?)", rows)
+
+    def drop_blobs_except(self, wanted: set[str]) -> None:
+        with self._transaction([]) as connection:
+            unwanted = [row for row in connection.execute("SELECT sha256 FROM blobs") if row[0] not in wanted]
+            connection.executemany("DELETE FROM blobs WHERE sha256 = ?", unwanted)
+
+    def check_writable(self) -> None:
+        if self.read_only:
+            raise InputError(
+                f"{self.path} is read-only, or in a folder that is, so it cannot be changed. "
+                "Use File > Save As to go on in a copy."
+            )
+
+    @contextmanager
+    def _transaction(self, entries: Sequence[Entry]) -> Iterator[sqlite3.Connection]:
+        self.check_writable()
+        try:
+            with self._connection as connection:
+                connection.execute("BEGIN IMMEDIATE")
+                # Some network drives ignore locks.
+                if self._last_entry() != self._entries:
+                    raise InputError(f"{self.path} was changed from elsewhere. {NOTHING_LOST} Open it again.")
+                yield connection
+                rows = [_sealed(*astuple(entry)) for entry in entries]
+                connection.executemany("INSERT INTO history VALUES (NULL, ?, ?, ?, ?, ?)", rows)
+        except sqlite3.DatabaseError as error:
+            raise _cannot_save(self.path, error) from error
+        self._entries += len(entries)
+
+    def _last_entry(self) -> int:
+        return self._connection.execute("SELECT coalesce(max(number), 0) FROM history").fetchone()[0]
+
+    def _checked(self, query: str, *parameters: Any) -> list[tuple[str, ...]]:
+        rows = self._connection.execute(query, parameters).fetchall()
+        if any(_sealed(*row[:-1]) != row for row in rows):
+            raise ValueError("a row does not match its checksum")
+        return [row[:-1] for row in rows]
+
+    def _check_tables(self) -> None:
+        """A view or a trigger would be code, run from the file."""
+        query = "SELECT sql FROM sqlite_master ORDER BY name"
+        with closing(sqlite3.connect(":memory:")) as blank:
+            blank.executescript(SCHEMA)
+            if self._connection.execute(query).fetchall() != blank.execute(query).fetchall():
+                raise ValueError("the tables are not those of a project")
+        if self._connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+            raise ValueError("the pages do not fit together")
+
+
+def _sealed(*texts: str) -> tuple[str | int, ...]:
+    """SQLite does not notice a changed byte. Blobs carry checksums of their own."""
+    return (*texts, crc32("\n".join(texts).encode()))
+
+
+def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
+    # SQLite takes a Windows share as a path that starts with two slashes, not as the address's host.
+    address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + ("?mode=ro" if read_only else "?mode=rw")
+    # The window's thread may close the project once the engine's has stopped.
+    connection = sqlite3.connect(address, 1, isolation_level=None, check_same_thread=False, uri=True)
+    connection.execute("PRAGMA trusted_schema = OFF")
+    return connection
+
+
+def _locked(path: Path, stack: ExitStack) -> bool:
+    try:
+        stack.callback(Lock(path).release)
+    except sqlite3.OperationalError:
+        return False
+    return True
+
+
+def _check_header(path: Path) -> None:
+    """Without SQLite, which would finish another program's interrupted change."""
+    try:
+        with path.open("rb") as stream:
+            header = stream.read(100)
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}. Check the project's path.") from error
+    if not header.startswith(b"SQLite format 3\0") or header[68:72] != APPLICATION_ID:
+        raise InputError(
+            f"{path} is not a Brothcast project, or is damaged. Choose a {SUFFIX} file, "
+            "or use Import for files of data."
+        )
+    if (found := int.from_bytes(header[60:64])) > FORMAT:
+        raise InputError(
+            f"{path} has project format {found}, from a newer Brothcast; this one reads up to "
+            f"format {FORMAT}. Upgrade Brothcast to open it."
+        )
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with ExitStack() as stack, replacing(path) as draft:
+            stack.callback(Lock(path).release)
+            with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                connection.execute("PRAGMA journal_mode = OFF")
+                yield connection
+            # SQLite would play a journal left by the file's former self into the new one.
+            with suppress(FileNotFoundError):
+                path.with_name(f"{path.name}-journal").unlink()
+    except sqlite3.DatabaseError as error:
+        raise _cannot_save(path, error) from error
+
+
+def _cannot_save(path: Path, error: sqlite3.Error) -> InputError:
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
+        cause, remedy = "the disk is full", "Free some space and try again"
+    else:
+        cause, remedy = str(error), "Check that its drive is connected, has space and may be written to"
+    return InputError(
+        f"{path} cannot be saved: {cause}. {NOTHING_LOST} {remedy}, or use File > Save As for another place."
+    )

@@ -1,0 +1,56 @@
+"""The log of who did what and when: its wording, and its export."""
+
+import csv
+import getpass
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from engine.batch import Source
+from engine.files import replacing
+from engine.model.recipe import SignalSetup
+from engine.project.snapshot import Entry, now
+from engine.spreadsheet import safe_cell
+
+HEADER = ("When", "Who", "What", "Details")
+
+
+def user() -> str:
+    """The account that is logged in."""
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError, ImportError):
+        return "unknown"
+
+
+def entry(action: str, detail: str) -> Entry:
+    return Entry(now(), user(), action, detail)
+
+
+def write_history(history: Sequence[Entry], path: Path) -> None:
+    # Excel reads UTF-8 only behind its byte order mark.
+    with replacing(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows([HEADER, *(map(safe_cell, astuple(line)) for line in history)])
+
+
+def count_of_batches(count: int) -> str:
+    return "1 batch" if count == 1 else f"{count:,} batches"
+
+
+def with_hashes(sources: Iterable[Source]) -> str:
+    return ", ".join(f"{source.name} (SHA-256 {source.sha256})" for source in sources)
+
+
+def setup_changes(old: SignalSetup, new: SignalSetup) -> str:
+    before, after = _statements(old), _statements(new)
+    gone = [f"No longer: {statement}." for statement in before if statement not in after]
+    return " ".join([*(f"Now: {statement}." for statement in after if statement not in before), *gone])
+
+
+def _statements(setup: SignalSetup) -> list[str]:
+    return [
+        *(f'"{old}" is called "{new}"' for old, new in setup.renames.items()),
+        *(f'"{new.name}" is the {new.operation} of {" and ".join(new.of)}' for new in setup.derived),
+        *(f'"{name}" is left out' for name in setup.left_out),
+        *(f'"{name}" may be silent for {hours:g} h' for name, hours in setup.max_silence_h.items()),
+    ]

@@ -1,0 +1,62 @@
+"""How models come into a project and leave it: training, retraining, and model files."""
+
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
+
+from engine.batch import Source
+from engine.errors import InputError
+from engine.files import check_output
+from engine.model.file import load_model, model_to_bytes, save_model
+from engine.model.model import Model
+from engine.model.recipe import Recipe
+from engine.progress import Progress, silent
+from engine.project.history import with_hashes
+from engine.project.project import Project
+from engine.project.snapshot import Version
+
+
+def train_version(project: Project, recipe: Recipe, progress: Progress = silent) -> Version:
+    """Train on the training batches, with the project's signal setup in place of the recipe's."""
+    return _train(project, replace(recipe, setup=project.snapshot().setup), progress)
+
+
+def retrain(project: Project, number: int, progress: Progress = silent) -> Version:
+    """A version's very recipe, signal setup included, on today's training batches."""
+    return _train(project, project.snapshot().version(number).model.recipe, progress)
+
+
+def _train(project: Project, recipe: Recipe, progress: Progress) -> Version:
+    from engine.training.train import train  # loads scikit-learn, which opening a project does not need
+
+    project.check_writable()
+    if not (batches := project.snapshot().batches_with("train")):
+        raise InputError("The project has no training batches. Import some, or give some the role Train.")
+    return project.add_model(train(recipe, batches, progress))
+
+
+def import_model(project: Project, path: Path) -> Version:
+    """As a draft, whatever its state was elsewhere. A model that the project has is not added again."""
+    model = load_model(path)
+    for version in project.snapshot().versions:
+        if _same(version.model, model):
+            return version
+    return project.add_model(model, f'Imported from {_described(path)}, where it was "{model.label}".')
+
+
+def export_model(project: Project, number: int, path: Path) -> None:
+    snapshot = project.snapshot()
+    check_output(path, [snapshot.path])
+    model = snapshot.version(number).model
+    save_model(model, path)
+    project.log("Export model", f"{model.label}, to {_described(path)}.")
+
+
+def _same(one: Model, other: Model) -> bool:
+    if one.trained_at != other.trained_at:
+        return False
+    return model_to_bytes(replace(one, label=other.label)) == model_to_bytes(other)
+
+
+def _described(path: Path) -> str:
+    return with_hashes([Source(path.name, sha256(path.read_bytes()).hexdigest())])

@@ -1,0 +1,253 @@
+"""An open project, and every change that can be made to it. For the engine thread only."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from engine import __version__
+from engine.batch import Assay, Batch, name_key, sources_of
+from engine.errors import InputError
+from engine.importing.profile import Profile
+from engine.model.exhibits import Table
+from engine.model.model import Model
+from engine.model.predictions import Predictions
+from engine.model.recipe import SignalSetup
+from engine.model.stored import encode
+from engine.progress import Progress, each, silent, within
+from engine.project import history, live, unnamed, versions
+from engine.project.adding import Addition, plan_addition
+from engine.project.database import Database
+from engine.project.items import Change, assay_data, profile_data
+from engine.project.snapshot import (
+    Acknowledgement,
+    ImportRecord,
+    Role,
+    RoleKind,
+    Snapshot,
+    State,
+    Version,
+    alarm_key,
+    job_key,
+    now,
+)
+from engine.project.store import Store
+
+MAX_LOGO_BYTES = 5 * 2**20
+ROLE_ACTIONS = {"train": "Use for training", "test": "Use for testing", "excluded": "Exclude"}
+
+
+class Project:
+    """Each change is on the disk, with its line in the history, when its method returns."""
+
+    def __init__(self, database: Database, progress: Progress = silent) -> None:
+        self._store = Store(database, progress)
+        in_data_folder = database.path.parent == unnamed.unnamed_folder()
+        self._store.snapshot = replace(self._store.snapshot, unnamed=in_data_folder)
+
+    @classmethod
+    def open(cls, path: Path, progress: Progress = silent) -> Project:
+        return cls(Database(path.resolve()), progress)
+
+    @classmethod
+    def create(cls, path: Path) -> Project:
+        if path.exists():
+            raise InputError(f"{path} already exists. Open it, or give the new project another name.")
+        project = cls(Database.create(path.resolve()))
+        project.log("Create project", f"With Brothcast {__version__}.")
+        return project
+
+    @classmethod
+    def create_unnamed(cls) -> Project:
+        unnamed.remove_empty_ones()
+        return cls.create(unnamed.free_path())
+
+    def save_as(self, path: Path) -> None:
+        """Go on in a copy, which replaces any file at `path`. An unnamed project moves."""
+        former = self.snapshot()
+        if path.exists() and former.path.exists() and path.samefile(former.path):
+            return
+        self._store.move_to(path.resolve())
+        self.log("Save as", f"{path.name}, from {former.path.name}.")
+        if former.unnamed:
+            _remove(former.path)
+
+    def close(self) -> None:
+        self._store.close()
+        if self.snapshot().unnamed and self._store.empty:
+            _remove(self.snapshot().path)
+
+    def snapshot(self) -> Snapshot:
+        return self._store.snapshot
+
+    def check_writable(self) -> None:
+        """Refuse now, before long work whose result could not be kept."""
+        self._store.database.check_writable()
+
+    def log(self, action: str, detail: str) -> None:
+        """A line in the history for something that changes nothing else, such as an export."""
+        if not self.snapshot().read_only:
+            self._store.commit(Change(), action, detail)
+
+    def undo(self) -> None:
+        self._store.undo()
+
+    def redo(self) -> None:
+        self._store.redo()
+
+    # Edits, which can be undone
+
+    def add_batches(
+        self,
+        batches: Sequence[Batch],
+        progress: Progress = silent,
+        *,
+        profile: Profile | None = None,
+        notes: Sequence[str] = (),
+    ) -> Addition:
+        """Add new batches and extend known ones. `profile` and `notes` go into the import's record."""
+        self.check_writable()
+        start = self.snapshot()
+        changed, addition = plan_addition(start, batches, within(progress, 0, 0.2))
+        change, free = Change(), self._store.next_position()
+        for (index, batch), _ in each(list(enumerate(changed)), within(progress, 0.2, 1), "Saving batches"):
+            change.put_batch(batch, self._store.position_of(batch.name) or free + index)
+        if self.snapshot().batches is not start.batches:  # a short job got in at a call of `progress`
+            return self.add_batches(batches, progress, profile=profile, notes=notes)
+        if changed:
+            self._record_import(change, changed, addition, profile, (*addition.notes, *notes))
+        return addition
+
+    def remove_batches(self, names: Sequence[str]) -> None:
+        change = Change()
+        for name in self._known(names):
+            change.put("batches", name, None).put("roles", name, None)
+        self._store.edit(change, f"Remove {history.count_of_batches(len(names))}", f"{', '.join(names)}.")
+
+    def set_roles(self, names: Sequence[str], kind: RoleKind, reason: str = "") -> None:
+        if kind == "excluded" and not reason.strip():
+            raise InputError("An excluded batch needs a reason, which the model report will give. Type one.")
+        change, role = Change(), Role(kind, reason.strip())
+        changed = [name for name in self._known(names) if self.snapshot().role_of(name) != role]
+        for name in changed:
+            change.put("roles", name, asdict(role))
+        detail = f"{', '.join(changed)}: {role.reason}" if role.reason else f"{', '.join(changed)}."
+        self._store.edit(change, ROLE_ACTIONS[kind], detail)
+
+    def set_setup(self, setup: SignalSetup) -> None:
+        if setup != (old := self.snapshot().setup):
+            change = Change().put("setup", "", encode(setup, []))
+            self._store.edit(change, "Change signals", history.setup_changes(old, setup))
+
+    def set_profile(self, name: str, profile: Profile | None) -> None:
+        change = Change().put("profiles", name, profile and profile_data(profile))
+        self._store.edit(change, "Save import profile" if profile else "Remove import profile", name)
+
+    def set_specification(self, quality: str, low: float | None, high: float | None) -> None:
+        """With both ends open, there is none."""
+        ends = {word: end for word, end in (("at least", low), ("at most", high)) if end is not None}
+        if not all(map(math.isfinite, ends.values())) or list(ends.values()) != sorted(ends.values()):
+            raise InputError(f"The specification of {quality} needs numbers, the lower first. Correct it.")
+        change = Change().put("specifications", name_key(quality), [low, high] if ends else None)
+        text = ", ".join(f"{word} {end:g}" for word, end in ends.items()) or "none"
+        self._store.edit(change, "Set specification", f"{quality}: {text}.")
+
+    def set_site(self, name: str, logo: bytes) -> None:
+        if len(logo) > MAX_LOGO_BYTES:
+            raise InputError("The logo is larger than 5 MB. Choose a smaller image.")
+        change = Change()
+        change.put("site", "", {"name": name, "blob": change.put_blob(logo) if logo else None})
+        self._store.edit(change, "Set site", f"{name or 'No name'}, {'with' if logo else 'without'} a logo.")
+
+    # Changes for good
+
+    def add_model(self, model: Model, origin: str = "") -> Version:
+        """A new draft, whose model has the version's number in its label. `origin`: if not trained here."""
+        change, version = versions.new_version(self.snapshot(), model, origin)
+        self._store.commit(change, "Add model" if origin else "Train model", versions.provenance(version))
+        return version
+
+    def set_state(self, number: int, state: State, by: str, reason: str) -> None:
+        """Approving a version retires the one that was approved, so approving an older one rolls back."""
+        self._store.commit(*versions.state_change(self.snapshot(), number, state, by.strip(), reason.strip()))
+
+    def set_comparison(self, quality: str, final: bool, table: Table) -> None:
+        change = Change().put("comparisons", job_key(quality, final), encode(table, []))
+        job = f"{quality} {'at the end' if final else 'now'}"
+        self._store.commit(change, "Compare methods", f"{len(table.rows)} methods for {job}.")
+
+    def acknowledge(self, batch: str, version: int, age: float, comment: str) -> None:
+        note = Acknowledgement(batch, version, float(age), comment, history.user(), now())
+        change = Change().put("acknowledgements", alarm_key(batch, version, age), asdict(note))
+        self._store.commit(change, "Acknowledge alarm", f"{batch} at {age:g} h, v{version}: {comment}")
+
+    def add_typed_result(self, batch: str, assay: Assay) -> None:
+        results = (*self.snapshot().typed_results.get(batch, ()), assay)
+        self._set_typed_results(batch, results, "Type in lab result", assay)
+
+    def remove_typed_result(self, batch: str, assay: Assay) -> None:
+        results = [result for result in self.snapshot().typed_results.get(batch, ()) if result != assay]
+        self._set_typed_results(batch, results, "Withdraw lab result", assay)
+
+    def set_watch(self, settings: Any, detail: str = "") -> None:
+        """Any small JSON value, or None. `detail` describes it for the history."""
+        if settings != self.snapshot().watch:
+            self._store.commit(Change().put("watch", "", settings), "Change live watch", detail)
+
+    def append_live(self, batch: str, version: int, predictions: Predictions) -> None:
+        """Keep the steps that are later than those already kept, which are never rewritten."""
+        database = self._store.database
+        with database.reading():
+            last_age = database.last_live_age(batch, version)
+        if steps := live.steps_after(predictions, last_age):
+            if last_age is None:
+                self.log("Follow batch", f"{batch}, with {self.snapshot().version(version).model.label}.")
+            database.write_live(batch, version, steps)
+
+    def live_predictions(self, batch: str, version: int) -> Predictions:
+        """Read from the file, not the snapshot, so that months of them take no memory."""
+        signals = len(self.snapshot().version(version).model.sensor.inputs.names)
+        with self._store.database.reading():
+            return live.predictions_from(self._store.database.live_steps(batch, version), signals)
+
+    def _set_typed_results(self, batch: str, results: Sequence[Assay], action: str, assay: Assay) -> None:
+        change = Change().put("typed_results", batch, [assay_data(result) for result in results] or None)
+        when = "at the end" if assay.drawn_at is None else f"at {assay.drawn_at:g} h"
+        self._store.commit(change, action, f"{batch}: {assay.quality} {assay.limit}{assay.value:g} {when}.")
+
+    def _record_import(
+        self,
+        change: Change,
+        changed: Sequence[Batch],
+        addition: Addition,
+        profile: Profile | None,
+        notes: tuple[str, ...],
+    ) -> None:
+        snapshot = self.snapshot()
+        had = {(batch.name, source) for batch in snapshot.batches for source in batch.sources}
+        sources = tuple(dict.fromkeys(s for b in changed for s in b.sources if (b.name, s) not in had))
+        sources = sources or sources_of(changed)
+        record = ImportRecord(
+            now(), history.user(), sources, addition.added, addition.extended, notes, profile
+        )
+        change.put_import(len(snapshot.imports) + 1, record)
+        for name in addition.held_back:
+            change.put("roles", name, asdict(Role("test")))
+        files = f"From {history.with_hashes(sources)}." if sources else ""
+        detail = " ".join(filter(None, [addition.summary(), files, *addition.notes]))
+        self._store.edit(change, f"Import {history.count_of_batches(len(changed))}", detail)
+
+    def _known(self, names: Sequence[str]) -> Sequence[str]:
+        for name in names:
+            if self._store.position_of(name) is None:
+                raise InputError(f'The project has no batch "{name}". Choose one from its list.')
+        return names
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

@@ -1,0 +1,155 @@
+"""A project at one moment. Nothing in it ever changes, so any thread may read it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from engine.batch import Assay, Batch, Source, name_key
+from engine.importing.profile import Profile
+from engine.model.exhibits import Table
+from engine.model.model import Model
+from engine.model.recipe import SignalSetup
+
+RoleKind = Literal["train", "test", "excluded"]
+State = Literal["draft", "approved", "retired"]
+Range = tuple[float | None, float | None]
+
+
+def now() -> str:
+    """Every time in a project is ISO 8601, with its offset from UTC."""
+    return datetime.now().astimezone().isoformat(timespec="seconds")
+
+
+@dataclass(frozen=True)
+class Role:
+    kind: RoleKind = "train"
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Version:
+    """The model never changes. The state does: `by`, `at` and `reason` are those of its last change."""
+
+    number: int
+    model: Model
+    sha256: str  # of the model file, as it is exported
+    state: State
+    by: str
+    at: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line of the history."""
+
+    at: str
+    who: str
+    action: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class ImportRecord:
+    at: str
+    who: str
+    sources: tuple[Source, ...]
+    added: tuple[str, ...]
+    extended: tuple[str, ...]
+    notes: tuple[str, ...]
+    profile: Profile | None
+
+
+@dataclass(frozen=True)
+class Acknowledgement:
+    batch: str
+    version: int
+    age: float  # at which the alarm started
+    comment: str
+    who: str
+    at: str
+
+
+@dataclass(frozen=True)
+class Site:
+    name: str = ""
+    logo: bytes = b""  # the content of an image file
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A field that an edit left alone is the same object as before: `is` tells what needs redrawing."""
+
+    path: Path = Path()
+    unnamed: bool = False
+    read_only: bool = False
+    batches: tuple[Batch, ...] = ()
+    roles: Mapping[str, Role] = field(default_factory=dict)  # only those ever set: see `role_of`
+    setup: SignalSetup = field(default_factory=SignalSetup)
+    profiles: Mapping[str, Profile] = field(default_factory=dict)
+    imports: tuple[ImportRecord, ...] = ()
+    versions: tuple[Version, ...] = ()  # the oldest first
+    comparisons: Mapping[str, Table] = field(default_factory=dict)  # see `comparison`
+    specifications: Mapping[str, Range] = field(default_factory=dict)  # see `specification`
+    acknowledgements: Mapping[str, Acknowledgement] = field(default_factory=dict)  # see `acknowledgement`
+    typed_results: Mapping[str, tuple[Assay, ...]] = field(default_factory=dict)  # by running batch
+    watch: Any = None  # JSON data
+    site: Site = Site()
+    history: tuple[Entry, ...] = ()  # the oldest first
+    undo_label: str = ""  # empty: there is nothing to undo
+    redo_label: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def batch(self, name: str) -> Batch | None:
+        return self._batches_by_key.get(name_key(name))
+
+    def role_of(self, batch: str) -> Role:
+        return self.roles.get(batch, Role())
+
+    def batches_with(self, *kinds: RoleKind) -> list[Batch]:
+        return [batch for batch in self.batches if self.role_of(batch.name).kind in kinds]
+
+    def version(self, number: int) -> Version:
+        return self.versions[number - 1]
+
+    def version_of(self, model: Model) -> Version | None:
+        return next((version for version in self.versions if version.model is model), None)
+
+    def versions_for(self, quality: str, final: bool) -> list[Version]:
+        job = job_key(quality, final)
+        return [v for v in self.versions if job_key(v.model.recipe.quality, v.model.recipe.final) == job]
+
+    def in_use(self, quality: str, final: bool) -> Version | None:
+        """The approved version or, lacking one, the newest that is not retired."""
+        current = [version for version in self.versions_for(quality, final) if version.state != "retired"]
+        return max(current, key=lambda version: (version.state == "approved", version.number), default=None)
+
+    def comparison(self, quality: str, final: bool) -> Table | None:
+        return self.comparisons.get(job_key(quality, final))
+
+    def specification(self, quality: str) -> Range | None:
+        """The lowest and highest final value; None for an open end."""
+        return self.specifications.get(name_key(quality))
+
+    def acknowledgement(self, batch: str, version: int, age: float) -> Acknowledgement | None:
+        return self.acknowledgements.get(alarm_key(batch, version, age))
+
+    @cached_property
+    def _batches_by_key(self) -> dict[str, Batch]:
+        return {name_key(batch.name): batch for batch in self.batches}
+
+
+def job_key(quality: str, final: bool) -> str:
+    return f"{'end' if final else 'now'} {name_key(quality)}"
+
+
+def alarm_key(batch: str, version: int, age: float) -> str:
+    return f"{version} {age:.6f} {batch}"

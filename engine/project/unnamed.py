@@ -1,0 +1,45 @@
+"""Where work is kept until its project has a name."""
+
+import os
+from contextlib import suppress
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from engine.errors import InputError
+from engine.project.database import SUFFIX, Database
+
+
+def unnamed_folder() -> Path:
+    home = os.environ.get("BROTHCAST_HOME") or user_data_path("Brothcast", appauthor=False)
+    return Path(home).resolve() / "Unnamed projects"
+
+
+def unnamed_projects() -> list[Path]:
+    """The newest first."""
+    return sorted(unnamed_folder().glob(f"Unnamed *{SUFFIX}"), reverse=True)
+
+
+def free_path() -> Path:
+    stem = f"Unnamed {datetime.now():%Y-%m-%d %H.%M}"
+    paths = (unnamed_folder() / f"{stem}{f' ({n})' if n > 1 else ''}{SUFFIX}" for n in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def remove_empty_ones() -> None:
+    """Those that a crash left behind. One that is open, or cannot be read, is left alone."""
+    for path in unnamed_projects():
+        with suppress(InputError, OSError):
+            if path.stat().st_size < 2**17 and _is_empty(path):
+                path.unlink()
+
+
+def _is_empty(path: Path) -> bool:
+    database = Database(path)
+    try:
+        with database.reading():
+            return not database.items()
+    finally:
+        database.close()
