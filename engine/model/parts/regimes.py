@@ -1,0 +1,42 @@
+"""Sending each step to its regime, and to that regime's own model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from engine.arrays import FloatArray, IntArray
+from engine.model.parts.base import Part
+
+EUCLIDEAN, MANHATTAN, CHEBYSHEV = "euclidean", "manhattan", "chebyshev"
+
+
+def distances(x: FloatArray, centres: FloatArray, metric: str) -> FloatArray:
+    """(rows, columns), (centres, columns) -> (rows, centres)."""
+    return cdist(x, centres, "cityblock" if metric == MANHATTAN else metric)
+
+
+@dataclass(frozen=True, eq=False)
+class NearestCentre(Part):
+    """One output: the position of the nearest centre."""
+
+    centres: FloatArray  # (regimes, columns)
+    metric: str
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        return distances(x, self.centres, self.metric).argmin(axis=1, keepdims=True).astype(float)
+
+
+@dataclass(frozen=True, eq=False)
+class ByRegime(Part):
+    """The regime, then the models' inputs -> the value, then the regime."""
+
+    models: tuple[Part, ...]  # without memory, as each sees only some of the steps
+    model_of: IntArray  # (regimes,): several regimes may share a model
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        used, value = self.model_of[x[:, 0].astype(int)], np.empty(len(x))
+        for position in np.unique(used):
+            rows = used == position
+            value[rows] = self.models[position].apply(steps[rows], x[rows, 1:])[:, 0]
+        return np.column_stack([value, x[:, 0]])
