@@ -1,0 +1,249 @@
+"""The batch report. The first page of each batch stands alone."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from engine.batch import Batch, sources_of
+from engine.errors import InputError
+from engine.model.checks import Checks
+from engine.model.exhibits import Table
+from engine.model.model import Model
+from engine.model.predictions import OK, Predictions
+from engine.progress import Progress, each, silent, within
+from engine.quantities import amount, number
+from engine.reports import batch_plots, batch_tables, record
+from engine.reports.document import (
+    Block,
+    Letterhead,
+    Notice,
+    Paragraph,
+    Report,
+    Section,
+    Signatures,
+    Tile,
+    Tiles,
+    counted,
+    moment,
+)
+from engine.reports.events import forecast_warning
+from engine.reports.outcome import Outcome, Request, run_batches
+from engine.validation.review import error_by_phase
+from engine.validation.scores import score
+from engine.validation.verdict import verdict
+
+
+def batch_report(
+    request: Request, batches: Sequence[Batch], letterhead: Letterhead, progress: Progress = silent
+) -> Report:
+    if not batches:
+        raise InputError("There is no batch to report on. Choose at least one.")
+    outcomes = run_batches(request, batches, within(progress, 0, 0.8))
+    return report_of(request, outcomes, letterhead, within(progress, 0.8, 1))
+
+
+def report_of(
+    request: Request, outcomes: Sequence[Outcome], letterhead: Letterhead, progress: Progress = silent
+) -> Report:
+    """For a caller that needs the outcomes too."""
+    model, made_at = request.model, datetime.now().astimezone()
+    batches = [outcome.batch for outcome in outcomes]
+    weaknesses, basis = list(_weaknesses(request)), _basis(request)
+    sections = [_overview(request, outcomes, weaknesses, basis)] if len(outcomes) > 1 else []
+    sections += [_batch(request, outcome, weaknesses, basis) for outcome, _ in each(outcomes, progress)]
+    subject = batches[0].name if len(batches) == 1 else counted(len(batches), "batch", "batches")
+    return Report(
+        "Batch report",
+        f"{subject}, {model.recipe.quality}",
+        (*sections, _record(request, batches, made_at)),
+        (batch_tables.prediction_records(model, outcomes), batch_tables.assay_records(model, outcomes)),
+        letterhead,
+        _simulated(request, batches),
+        made_at,
+    )
+
+
+def _simulated(request: Request, batches: Sequence[Batch]) -> bool:
+    return any(batch.simulated for batch in batches) or any(cited.model.simulated for cited in request.models)
+
+
+def _simulation_notices(request: Request, batches: Sequence[Batch]) -> Iterator[Notice]:
+    if any(batch.simulated for batch in batches):
+        yield record.SIMULATED
+    elif _simulated(request, batches):
+        yield Notice("Simulated data", "The model learned from simulated batches, not from this plant.", True)
+
+
+def _weaknesses(request: Request) -> Iterator[Notice]:
+    yield from record.model_notices(request.model)
+    if request.companion:
+        yield from record.model_notices(request.companion.model, "Weak forecast")
+
+
+def _basis(request: Request) -> Paragraph:
+    return Paragraph(f"Model: {request.cited.name}. {verdict(request.model)} {_feedback(request)}.")
+
+
+def _feedback(request: Request) -> str:
+    if request.feedback_delay_h is None:
+        return "No lab feedback: the predictions rest on the signals alone"
+    return f"Each assay corrected the predictions from {request.feedback_delay_h:g} h after it was drawn"
+
+
+def _overview(
+    request: Request, outcomes: Sequence[Outcome], weaknesses: Sequence[Notice], basis: Paragraph
+) -> Section:
+    model, batches = request.model, [outcome.batch for outcome in outcomes]
+    unseen = [outcome for outcome in outcomes if outcome.batch.name not in model.trained_on]
+    checks = Checks.joined([outcome.checks for outcome in unseen or outcomes])
+    blocks: list[Block] = [*_simulation_notices(request, batches), *weaknesses]
+    if seen := len(outcomes) - len(unseen):
+        effect = "The overall scores leave them out." if unseen else "Expect larger errors on new ones."
+        text = f"The model was trained on {seen:,} of these {len(outcomes):,} batches. {effect}"
+        blocks.append(Notice("Training batches", text))
+    if off := [outcome.batch.name for outcome in outcomes if any(_specification_notices(request, outcome))]:
+        text = f"The last forecast or the final result is outside it in: {', '.join(off)}."
+        blocks.append(Notice("Specification", text, serious=True))
+    alarmed = sum(bool(outcome.alarms) for outcome in outcomes)
+    tiles = (
+        Tile("Batches", len(outcomes), "", f"{len(unseen):,} not seen in training"),
+        *_score_tiles(model, checks),
+        Tile("Batches with alarms", alarmed, "", f"of {len(outcomes):,}"),
+    )
+    blocks += [Tiles(tiles), basis, Paragraph(record.alarm_limits(model))]
+    blocks += [batch_tables.batches_table(model, outcomes), *_by_phase(model, checks)]
+    return Section("Overview", tuple(blocks), request.cited.name)
+
+
+def _batch(request: Request, outcome: Outcome, weaknesses: Sequence[Notice], basis: Paragraph) -> Section:
+    blocks: list[Block] = [
+        *_simulation_notices(request, [outcome.batch]),
+        *weaknesses,
+        *_training_notices(request, outcome.batch),
+        *_specification_notices(request, outcome),
+    ]
+    if len(outcome.predictions):
+        blocks += [*_doubt_notices(outcome.predictions), *_findings(request, outcome, basis)]
+    else:
+        blocks.append(Notice("No predictions", "This batch has too few readings for one step.", serious=True))
+    return Section(outcome.batch.name, tuple(blocks), _describe(outcome.batch), new_page=True)
+
+
+def _describe(batch: Batch) -> str:
+    facts = [
+        f"vessel {batch.vessel}" if batch.vessel else "",
+        f"started {moment(batch.started_at)}" if batch.started_at else "",
+        f"readings up to {number(batch.duration)} h",
+    ]
+    text = ", ".join(filter(None, facts))
+    return text[0].upper() + text[1:]
+
+
+def _findings(request: Request, outcome: Outcome, basis: Paragraph) -> Iterator[Block]:
+    model = request.model
+    plots = [] if model.recipe.final else [batch_plots.course_plot(model, outcome)]
+    if request.forecaster and outcome.forecasts:
+        plots.append(
+            batch_plots.forecast_plot(request.forecaster, outcome, outcome.forecasts, request.specification)
+        )
+    yield Tiles(tuple(_batch_tiles(request, outcome)))
+    yield from (plots[0], basis, batch_tables.alarms_table(request, outcome))
+    yield from batch_plots.blamed_signal_plots(model, outcome)
+    yield from plots[1:]
+    against = batch_tables.forecasts_table if model.recipe.final else batch_tables.assays_table
+    tables = against(model, outcome), *_by_phase(model, outcome.checks), batch_tables.events_table(outcome)
+    yield from (table for table in tables if table.rows)
+
+
+def _by_phase(model: Model, checks: Checks) -> list[Table]:
+    return [error_by_phase(checks, model.sensor.phases, model.unit)] if len(checks.scored) else []
+
+
+def _training_notices(request: Request, batch: Batch) -> Iterator[Notice]:
+    seen_by = [cited.model for cited in request.models if batch.name in cited.model.trained_on]
+    if seen_by:
+        who = "The model" if seen_by[0] is request.model else "The harvest model"
+        same_files = not batch.sources or set(batch.sources) & set(seen_by[0].sources)
+        which = "this batch" if same_files else "a batch of this name, from other files"
+        yield Notice("Training batch", f"{who} was trained on {which}. Expect larger errors on new batches.")
+
+
+def _specification_notices(request: Request, outcome: Outcome) -> Iterator[Notice]:
+    model, specification = request.model, request.specification
+    if specification is None:
+        return
+    sentences = [
+        forecast_warning(specification, outcome.forecasts.value[-1], model.unit) if outcome.forecasts else ""
+    ]
+    final = outcome.batch.final_value(model.recipe.quality)
+    if final is not None and (side := specification.side(final)):
+        sentences.append(
+            f"The last lab result, {amount(final, model.unit)}, is {side} the specification "
+            f"({specification.text(model.unit)})."
+        )
+    if any(sentences):
+        yield Notice("Specification", " ".join(sentences).strip(), serious=True)
+
+
+def _doubt_notices(predictions: Predictions) -> Iterator[Notice]:
+    if doubtful := int((predictions.status != OK).sum()):
+        last = predictions.status[-1]
+        ending = "" if last == OK else f" At the last step: {last}."
+        text = f"{doubtful:,} of {len(predictions):,} steps are in doubt; see Other events.{ending}"
+        yield Notice("Doubtful values", text, serious=last != OK)
+
+
+def _batch_tiles(request: Request, outcome: Outcome) -> Iterator[Tile]:
+    model = request.model
+    if not model.recipe.final:
+        yield _last_tile("Estimate", outcome.predictions, model.unit)
+    if outcome.forecasts:
+        yield _last_tile("Forecast", outcome.forecasts, model.unit)
+    yield _final_tile(model, outcome)
+    yield _score_tiles(model, outcome.checks)[0]
+    alarms = outcome.alarms
+    yield Tile("Alarms", len(alarms), "", f"first at {number(alarms[0].age)} h" if alarms else "none raised")
+
+
+def _last_tile(what: str, predictions: Predictions, unit: str) -> Tile:
+    label, value = f"{what} at {number(predictions.age[-1])} h", float(predictions.value[-1])
+    band = f"95% band {number(predictions.lower[-1])} to {number(predictions.upper[-1])}"
+    return Tile(label, value, unit, "withheld" if math.isnan(value) else band)
+
+
+def _final_tile(model: Model, outcome: Outcome) -> Tile:
+    assays = [result.assay for result in outcome.results]
+    if not assays:
+        return Tile("Lab result", None, "", "none given")
+    last = assays[-1]
+    value = f"{last.limit} {number(last.value)}" if last.limit else last.value
+    if last.drawn_at is None:
+        return Tile("Final result", value, model.unit, "from the lab")
+    return Tile("Last assay", value, model.unit, f"drawn at {number(last.drawn_at)} h")
+
+
+def _score_tiles(model: Model, checks: Checks) -> tuple[Tile, Tile]:
+    scores = score(checks)
+    if not scores.count:
+        return Tile("Error (RMSE)", None, "", "nothing to score"), Tile(
+            "In band", None, "", "nothing to score"
+        )
+    baseline = "average value" if model.recipe.final else "average curve"
+    return (
+        Tile("Error (RMSE)", scores.rmse, model.unit, f"{baseline} {number(scores.baseline_rmse)}"),
+        Tile("In band", 100 * scores.coverage, "%", f"{scores.inside:,} of {scores.count:,}"),
+    )
+
+
+def _record(request: Request, batches: Sequence[Batch], made_at: datetime) -> Section:
+    choices = [("Lab feedback", _feedback(request))]
+    if request.specification:
+        choices.append(("Specification", request.specification.text(request.model.unit)))
+    blocks: list[Block] = [record.report_facts(made_at, *choices), record.model_facts(request.cited)]
+    if request.companion:
+        blocks.append(record.model_facts(request.companion, "Harvest model"))
+    blocks += [
+        record.sources_table(sources_of(batches), request.models),
+        Signatures(("Prepared by", "Reviewed by")),
+    ]
+    return Section("Record", tuple(blocks), new_page=len(batches) > 1)

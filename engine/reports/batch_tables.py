@@ -1,0 +1,111 @@
+"""The tables of the batch report."""
+
+from collections.abc import Sequence
+
+from engine.model.exhibits import Table
+from engine.model.model import Model
+from engine.quantities import labelled, number
+from engine.reports.document import Records, Row
+from engine.reports.outcome import Outcome, Request, Result
+from engine.reports.predictions_csv import HEADER, csv_rows
+from engine.reports.record import alarm_limits
+from engine.validation.scores import score
+
+EVENT_KINDS = {"phase": "Phase", "marker": "Marker", "questioned": "Assay", "trouble": "Trouble"}
+
+
+def alarms_table(request: Request, outcome: Outcome) -> Table:
+    acknowledged = {
+        round(age, 6): text
+        for (batch, age), text in request.acknowledgements.items()
+        if batch == outcome.batch.name
+    }
+    rows = tuple(
+        (
+            *(alarm.age, alarm.until, ", ".join(alarm.signals), ", ".join(alarm.statistics)),
+            acknowledged.get(round(alarm.age, 6), "Not acknowledged"),
+        )
+        for alarm in outcome.alarms
+    )
+    meaning = "An alarm means that the signals were unlike those of good batches." if rows else "No alarm."
+    header = ("From (h)", "Until (h)", "Signals most to blame", "Limit passed", "Acknowledgement")
+    return Table("Alarms", f"{meaning} {alarm_limits(request.model)}", header, rows)
+
+
+def events_table(outcome: Outcome) -> Table:
+    events = sorted((event for event in outcome.events if event.kind in EVENT_KINDS), key=lambda e: e.age)
+    rows = tuple((event.age, event.until, EVENT_KINDS[event.kind], event.text) for event in events)
+    return Table("Other events", "", ("From (h)", "Until (h)", "Kind", "What happened"), rows)
+
+
+def assays_table(model: Model, outcome: Outcome) -> Table:
+    caption = (
+        "Each assay beside the prediction that stood when it was drawn. Error is predicted less measured."
+    )
+    rows = tuple(_assay_row(result) for result in outcome.results)
+    return Table("Assay against prediction", caption, _assay_header(model, "Drawn (h)", "Predicted"), rows)
+
+
+def _assay_header(model: Model, age: str, predicted: str) -> tuple[str, ...]:
+    amounts = ("Measured", predicted, "Band from", "Band to", "Error")
+    return (age, *(labelled(name, model.unit) for name in amounts), "Remark")
+
+
+def _assay_row(result: Result) -> Row:
+    assay = result.assay
+    measured = f"{assay.limit} {number(assay.value)}" if assay.limit else assay.value
+    if result.unscored:
+        return (assay.drawn_at, measured, None, None, None, None, f"Not scored: {result.unscored}")
+    figures = result.predicted, result.lower, result.upper, result.predicted - assay.value
+    return (assay.drawn_at, measured, *figures, _where(result.inside))
+
+
+def _where(inside: bool) -> str:
+    return "In band" if inside else "Outside the band"
+
+
+def forecasts_table(model: Model, outcome: Outcome) -> Table:
+    checks = outcome.checks.scored
+    columns = checks.age, checks.measured, checks.predicted, checks.lower, checks.upper, checks.error
+    rows = zip(*(column.tolist() for column in columns), map(_where, checks.inside), strict=True)
+    caption = "The forecast at each age beside the batch's final result. Error is forecast less measured."
+    header = _assay_header(model, "Age (h)", "Forecast")
+    return Table("Forecast against final result", caption, header, tuple(rows))
+
+
+def batches_table(model: Model, outcomes: Sequence[Outcome]) -> Table:
+    last = "Last forecast" if model.recipe.final else "Last estimate"
+    amounts = (labelled(name, model.unit) for name in (last, "Final result", "RMSE", "Average's RMSE"))
+    header = ("Batch", "Length (h)", *amounts, "In band", "Alarms", "Trained on")
+    caption = "The final result is the end-of-batch result or, lacking one, the last assay."
+    return Table("Batches", caption, header, tuple(_batch_row(model, outcome) for outcome in outcomes))
+
+
+def _batch_row(model: Model, outcome: Outcome) -> Row:
+    batch, scores, values = outcome.batch, score(outcome.checks), outcome.predictions.value
+    return (
+        *(batch.name, batch.duration, float(values[-1]) if len(values) else None),
+        *(batch.final_value(model.recipe.quality), scores.rmse, scores.baseline_rmse),
+        f"{scores.inside} of {scores.count}" if scores.count else None,
+        *(len(outcome.alarms), "Yes" if batch.name in model.trained_on else "No"),
+    )
+
+
+def prediction_records(model: Model, outcomes: Sequence[Outcome]) -> Records:
+    labels = tuple(
+        labelled(name, model.unit) if name in ("prediction", "lower", "upper") else name for name in HEADER
+    )
+    return Records(
+        "Predictions",
+        HEADER,
+        lambda: (row for one in outcomes for row in csv_rows(model, one.batch.name, one.predictions)),
+        labels,
+    )
+
+
+def assay_records(model: Model, outcomes: Sequence[Outcome]) -> Records:
+    return Records(
+        "Assays",
+        ("Batch", *_assay_header(model, "Drawn (h)", "Predicted")),
+        lambda: ((one.batch.name, *_assay_row(result)) for one in outcomes for result in one.results),
+    )

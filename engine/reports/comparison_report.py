@@ -1,0 +1,43 @@
+"""The comparison report: several methods on the same held-out batches."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from engine.errors import InputError
+from engine.model.model import Model
+from engine.reports import record
+from engine.reports.document import Block, Letterhead, Paragraph, Plot, Records, Report, Section, Signatures
+from engine.reports.record import Cited
+from engine.training.compare import Entry, errors_by_age, errors_by_batch, ranked, ranking
+from engine.validation.verdict import verdict
+
+
+def comparison_report(entries: Sequence[Entry], letterhead: Letterhead) -> Report:
+    best = ranked(entries)[0] if entries else None
+    if best is None or best.model is None:
+        cause = f": {best.failure}" if best else "."
+        raise InputError(f"No method gave a model, so there is nothing to compare{cause}")
+    model, table, made_at = best.model, ranking(entries), datetime.now().astimezone()
+    subject = f"{model.recipe.quality} {'at the end' if model.recipe.final else 'now'}"
+    plots = Plot(errors_by_age(entries), "large"), Plot(errors_by_batch(entries), "large")
+    closing = (
+        record.report_facts(made_at, ("Batches", ", ".join(model.trained_on))),
+        record.sources_table((), [Cited(model)]),
+        Signatures(("Author", "Approver")),
+    )
+    sections = (
+        Section("Ranking", (*_lead(best.method.title, model), table, *plots), f"Methods for {subject}"),
+        Section("Record", closing),
+    )
+    records = Records("Scores", table.header, lambda: table.rows)
+    return Report("Comparison report", subject, sections, (records,), letterhead, model.simulated, made_at)
+
+
+def _lead(title: str, model: Model) -> Iterator[Block]:
+    if model.simulated:
+        yield record.SIMULATED
+    yield from record.model_notices(model, "No useful method")
+    yield Paragraph(
+        f"The smallest error is that of {title}. {verdict(model)} "
+        "The best of many methods owes some of its lead to luck, so expect a little more error later."
+    )

@@ -1,0 +1,147 @@
+"""A report as plain data. The PDF and the workbook both render it, so they cannot disagree."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Literal
+
+from engine import __version__
+from engine.arrays import FloatArray
+from engine.model.exhibits import Cell, Figure, Table
+from engine.model.phases import Phases
+from engine.quantities import number
+
+Paper = Literal["A4", "Letter"]
+PAPERS: tuple[Paper, ...] = ("A4", "Letter")
+Row = tuple[Cell, ...]
+
+# After Okabe and Ito, for colour-blind eyes. Both renderers also vary the dashes and the markers.
+COLOURS = ("#0072B2", "#1F2933", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7B8794")
+
+
+@dataclass(frozen=True)
+class Letterhead:
+    site: str = ""
+    logo: bytes = b""  # a PNG or JPEG file's content
+    paper: Paper = "A4"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    """What the reader must know before trusting the numbers."""
+
+    label: str
+    text: str
+    serious: bool = False
+
+
+@dataclass(frozen=True)
+class Tile:
+    label: str
+    value: Cell
+    unit: str = ""
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """The headline figures."""
+
+    tiles: tuple[Tile, ...]
+
+
+@dataclass(frozen=True)
+class Facts:
+    title: str
+    rows: tuple[tuple[str, Cell], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Ribbon:
+    """A shaded range. Of several, the last is drawn in front and in colour."""
+
+    name: str
+    x: FloatArray
+    low: FloatArray
+    high: FloatArray
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    figure: Figure
+    size: Literal["large", "wide", "half"] = "wide"  # two halves in a row stand side by side
+    phases: Phases | None = None
+    ribbons: tuple[Ribbon, ...] = ()
+    alarms: tuple[tuple[float, float], ...] = ()  # from and until, in hours
+
+
+@dataclass(frozen=True)
+class Signatures:
+    roles: tuple[str, ...]
+
+
+Block = Paragraph | Notice | Tiles | Facts | Table | Plot | Signatures
+
+
+@dataclass(frozen=True)
+class Section:
+    """One sheet of the workbook."""
+
+    title: str
+    blocks: tuple[Block, ...]
+    subtitle: str = ""
+    new_page: bool = False
+
+
+@dataclass(frozen=True)
+class Records:
+    """A table for further work: too long to print, and made row by row as it is written."""
+
+    title: str
+    header: tuple[str, ...]
+    rows: Callable[[], Iterable[Row]]
+    labels: tuple[str, ...] = ()  # for the workbook, where `header` names no units
+
+
+@dataclass(frozen=True)
+class Report:
+    kind: str  # "Batch report"
+    subject: str  # heads every page
+    sections: tuple[Section, ...]
+    records: tuple[Records, ...]  # the first is the report as CSV
+    letterhead: Letterhead
+    simulated: bool
+    made_at: datetime = field(default_factory=lambda: datetime.now().astimezone())
+
+    @property
+    def imprint(self) -> str:
+        return f"Brothcast {__version__}, {moment(self.made_at)}"
+
+
+def moment(when: datetime) -> str:
+    """2031-03-04 14:05 UTC+01:00"""
+    offset = when.isoformat(timespec="minutes")[16:]
+    return f"{when:%Y-%m-%d %H:%M}" + (f" UTC{offset}".removesuffix("+00:00") if offset else "")
+
+
+def is_blank(cell: Cell) -> bool:
+    return cell is None or (not isinstance(cell, str) and not math.isfinite(cell))
+
+
+def shown(cell: Cell) -> str:
+    """A cell as the screen shows it."""
+    if cell is None:
+        return "–"
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:,}" if isinstance(cell, int) else number(cell)
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -1,0 +1,97 @@
+"""Running a model over the batches of a report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from engine.batch import Assay, Batch
+from engine.model.checks import Checks
+from engine.model.model import Model
+from engine.model.predictions import Predictions
+from engine.progress import Progress, each, silent
+from engine.reports.events import Event, Specification, batch_events, check_results, results_of, why_unscored
+from engine.reports.record import Cited
+from engine.validation.checking import check_batch
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """All that the user chose for a batch report."""
+
+    cited: Cited
+    feedback_delay_h: float | None = None
+    companion: Cited | None = None  # the final-value model of the same quality
+    specification: Specification | None = None
+    # By batch name and the alarm's `age`: who acknowledged it, when, and their comment.
+    acknowledgements: Mapping[tuple[str, float], str] = field(default_factory=dict)
+
+    @property
+    def model(self) -> Model:
+        return self.cited.model
+
+    @property
+    def models(self) -> list[Cited]:
+        return [self.cited, self.companion] if self.companion else [self.cited]
+
+    @property
+    def forecaster(self) -> Model | None:
+        return next((cited.model for cited in self.models if cited.model.recipe.final), None)
+
+
+@dataclass(frozen=True)
+class Result:
+    """A lab result beside the prediction that stood when it was drawn."""
+
+    assay: Assay
+    unscored: str  # the reason; empty if it counts
+    predicted: float
+    lower: float
+    upper: float
+
+    @property
+    def inside(self) -> bool:
+        return self.lower <= self.assay.value <= self.upper
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    batch: Batch
+    predictions: Predictions
+    forecasts: Predictions | None  # of the final value, if any model gives it
+    checks: Checks
+    results: tuple[Result, ...]
+    events: tuple[Event, ...]
+
+    @property
+    def alarms(self) -> list[Event]:
+        return [event for event in self.events if event.kind == "alarm"]
+
+
+def run_batches(request: Request, batches: Sequence[Batch], progress: Progress = silent) -> list[Outcome]:
+    for cited in request.models:
+        cited.model.check(batches)
+    return [_run(request, batch) for batch, _ in each(batches, progress, "Predicting")]
+
+
+def _run(request: Request, batch: Batch) -> Outcome:
+    model, delay_h = request.model, request.feedback_delay_h
+    predictions = model.predict(batch, delay_h)
+    forecasts = predictions if model.recipe.final else None
+    if request.companion and forecasts is None:
+        forecasts = request.companion.model.predict(batch, delay_h)
+    return Outcome(
+        batch,
+        predictions,
+        forecasts,
+        check_batch(model, batch, predictions),
+        _results(model, batch, predictions),
+        batch_events(model, batch, predictions, delay_h),
+    )
+
+
+def _results(model: Model, batch: Batch, predictions: Predictions) -> tuple[Result, ...]:
+    checks = check_results(model, batch, predictions)
+    columns = (column.tolist() for column in (checks.predicted, checks.lower, checks.upper))
+    return tuple(
+        Result(assay, why_unscored(model, assay, predictions, predicted), predicted, lower, upper)
+        for assay, predicted, lower, upper in zip(results_of(model, batch), *columns, strict=True)
+    )

@@ -1,0 +1,48 @@
+"""Predictions as CSV rows, the same from `predict` and from `watch`."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from io import StringIO
+
+from engine.model.exhibits import Cell
+from engine.model.model import Model
+from engine.model.predictions import Predictions
+from engine.reports.document import Row, is_blank
+from engine.spreadsheet import safe_cell
+
+HEADER = (
+    *("batch", "time_h", "prediction", "lower", "upper", "phase", "status", "alarm", "alarm_signal"),
+    *("t2", "spe", "envelope"),
+)
+ENCODING = "utf-8"
+DIGITS = 10  # far beyond any assay, and short of the last bits, which depend on how readings were grouped
+
+
+def csv_rows(model: Model, batch_name: str, predictions: Predictions) -> Iterator[Row]:
+    """One row of `HEADER` a step."""
+    phases = [phase.name for phase in model.sensor.phases.spans]
+    shares = predictions.t2, predictions.spe, predictions.envelope
+    return zip(
+        [batch_name] * len(predictions),
+        *(column.tolist() for column in (predictions.age, predictions.value)),
+        *(column.tolist() for column in (predictions.lower, predictions.upper)),
+        [phases[index] for index in predictions.phase],
+        predictions.status.tolist(),
+        predictions.alarm.astype(int).tolist(),
+        predictions.alarm_signal.tolist(),
+        *(share.round(4).tolist() for share in shares),
+        strict=True,
+    )
+
+
+def csv_text(rows: Iterable[Row]) -> str:
+    """Whole lines, to be written with `newline=""`."""
+    text = StringIO()
+    csv.writer(text).writerows(map(_field, row) for row in rows)
+    return text.getvalue()
+
+
+def _field(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return safe_cell(cell)
+    return "" if is_blank(cell) else f"{cell:.{DIGITS}g}"

@@ -1,0 +1,79 @@
+"""What every report says about where its numbers came from, and how far to trust them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from engine import __version__
+from engine.batch import Source
+from engine.model.exhibits import Cell, Table
+from engine.model.model import Model
+from engine.reports.document import Facts, Notice, counted, moment
+from engine.validation.verdict import verdict
+
+SIMULATED = Notice("Simulated data", "These numbers come from a simulation, and say nothing of a real plant.")
+
+
+@dataclass(frozen=True, eq=False)
+class Cited:
+    """A model, and how a reader can find that very one again."""
+
+    model: Model
+    version: str = ""  # in a project: "v3, approved by..."
+    file: Source | None = None
+
+    @property
+    def name(self) -> str:
+        version = self.version or (self.file.name if self.file else "")
+        return f"{self.model.label} ({version})" if version else self.model.label
+
+
+def model_notices(model: Model, label: str = "Weak model") -> Iterator[Notice]:
+    if not (judged := verdict(model)).better:
+        yield Notice(label, judged.headline, serious=True)
+
+
+def alarm_limits(model: Model) -> str:
+    if model.sensor.monitor is None:
+        return "This model raises no alarms."
+    one_in = model.sensor.monitor.good_batches_per_alarm
+    return f"Alarm limits are set so that about one good batch in {one_in} will alarm."
+
+
+def model_facts(cited: Cited, title: str = "Model") -> Facts:
+    model = cited.model
+    rows: list[tuple[str, Cell]] = [
+        ("Name", model.label),
+        ("Version", cited.version),
+        ("File", cited.file.name if cited.file else ""),
+        ("Method", model.recipe.method),
+        (
+            "Trained",
+            f"{moment(datetime.fromisoformat(model.trained_at))}, with Brothcast {model.app_version}",
+        ),
+        ("Trained on", counted(len(model.trained_on), "batch", "batches")),
+    ]
+    return Facts(title, tuple(row for row in rows if row[1]))
+
+
+def sources_table(data: Iterable[Source], models: Sequence[Cited]) -> Table:
+    """Each file once, with all that it was used for."""
+    uses: dict[Source, dict[str, None]] = {}
+    for use, sources in [
+        ("Batch data", data),
+        ("Model", [cited.file for cited in models if cited.file]),
+        ("Training data", [source for cited in models for source in cited.model.sources]),
+    ]:
+        for source in sources:
+            uses.setdefault(source, {})[use] = None
+    rows = tuple((file.name, ", ".join(use).capitalize(), file.sha256) for file, use in uses.items())
+    caption = (
+        "A file with the same SHA-256 has the same content." if rows else "No data was read from a file."
+    )
+    return Table("Source files", caption, ("File", "Used as", "SHA-256"), rows)
+
+
+def report_facts(made_at: datetime, *more: tuple[str, Cell]) -> Facts:
+    return Facts(
+        "This report", (("Made", moment(made_at)), ("Application", f"Brothcast {__version__}"), *more)
+    )

@@ -1,0 +1,135 @@
+"""A report as an Excel workbook: one sheet a section, then the records, then the charts' numbers."""
+
+import re
+from io import BytesIO
+from pathlib import Path
+
+from xlsxwriter import Workbook
+from xlsxwriter.image import Image
+
+from engine.files import replacing
+from engine.model.exhibits import Table
+from engine.progress import Progress, each, silent, within
+from engine.reports.charts import CHART_ROWS, Charts
+from engine.reports.document import (
+    Block,
+    Facts,
+    Notice,
+    Paragraph,
+    Plot,
+    Records,
+    Report,
+    Section,
+    Signatures,
+    Tiles,
+)
+from engine.reports.sheet import Sheet, Styles
+
+PAPER_CODES = {"Letter": 1, "A4": 9}
+LONGEST_SHEET_NAME = 31
+LOGO_PIXELS = (180, 56)
+
+
+def write_workbook(report: Report, path: Path, progress: Progress = silent) -> None:
+    # Packed in memory, so that a full disk is a plain OSError from one write.
+    packed = BytesIO()
+    book = Workbook(packed, {"in_memory": True})
+    book.set_properties({"title": f"{report.kind}: {report.subject}", "company": report.letterhead.site})
+    styles = Styles(book)
+    names = _sheet_names([part.title for part in report.records] + ["Chart data"], report.sections)
+    sheets = [Sheet(book.add_worksheet(name), styles) for name in names]
+    charts, printed = Charts(book, sheets[-1]), len(report.sections)
+    doing = f"Writing {path.name}"
+    for position, _ in each(range(printed), within(progress, 0, 0.4), doing):
+        _section(sheets[position], report, report.sections[position], charts)
+    for records, sheet in zip(report.records, sheets[printed:], strict=False):
+        _records(sheet, records, progress)
+    _place_logo(sheets[0], report.letterhead.logo)
+    progress(0.7, doing)
+    book.close()
+    progress(1.0, doing)
+    with replacing(path) as draft:
+        draft.write_bytes(packed.getvalue())
+
+
+def _sheet_names(reserved: list[str], sections: tuple[Section, ...]) -> list[str]:
+    """Excel limits a sheet's name. The title in full stands on the sheet."""
+    taken, names = {name.casefold() for name in [*reserved, "History"]}, []
+    for section in sections:
+        stem = re.sub(r"[\[\]:*?/\\'\x00-\x1f]", "_", section.title).strip() or "_"
+        name, copy = stem[:LONGEST_SHEET_NAME], 1
+        while name.casefold() in taken:
+            copy += 1
+            name = f"{stem[: LONGEST_SHEET_NAME - 8]} ({copy})"
+        taken.add(name.casefold())
+        names.append(name)
+    return [*names, *reserved]
+
+
+def _section(sheet: Sheet, report: Report, section: Section, charts: Charts) -> None:
+    sheet.set_up_for_print(PAPER_CODES[report.letterhead.paper])
+    sheet.line([report.letterhead.site], "strong")
+    sheet.line([f"{report.kind}: {report.subject}. {report.imprint}"], "quiet")
+    sheet.line([section.title], "title")
+    sheet.line([section.subtitle], "quiet")
+    for block in section.blocks:
+        sheet.skip()
+        _block(sheet, block, charts)
+
+
+def _block(sheet: Sheet, block: Block, charts: Charts) -> None:
+    match block:
+        case Paragraph():
+            sheet.prose(block.text)
+        case Notice():
+            sheet.prose(f"{block.label}: {block.text}", "serious" if block.serious else "notice")
+        case Tiles():
+            for tile in block.tiles:
+                sheet.line([tile.label, tile.value, tile.unit, tile.detail])
+        case Facts():
+            sheet.line([block.title], "heading")
+            for label, value in block.rows:
+                sheet.line([label, value])
+        case Table():
+            _table(sheet, block)
+        case Plot():
+            _heading(sheet, block.figure.title, block.figure.caption)
+            sheet.native.insert_chart(sheet.row, 0, charts.chart_of(block, sheet.native.name))
+            sheet.skip(CHART_ROWS)
+        case Signatures():
+            sheet.header(["Role", "Name", "", "Signature", "", "Date"])
+            for role in block.roles:
+                sheet.native.set_row(sheet.row, 30)
+                sheet.line([role, *[""] * 5], "ruled")
+
+
+def _heading(sheet: Sheet, title: str, caption: str) -> None:
+    sheet.line([title], "heading")
+    if caption:
+        sheet.prose(caption, "quiet")
+
+
+def _table(sheet: Sheet, table: Table) -> None:
+    _heading(sheet, table.title, table.caption)
+    if table.rows:
+        sheet.header(table.header)
+    for row in table.rows:
+        sheet.table_row(row)
+
+
+def _records(sheet: Sheet, records: Records, progress: Progress) -> None:
+    sheet.header(records.labels or records.header)
+    for row in records.rows():
+        sheet.line(row)
+        if sheet.row % 2000 == 0:
+            progress(0.55, "")
+    sheet.native.freeze_panes(1, 0)
+    sheet.native.autofilter(0, 0, sheet.row - 1, len(records.header) - 1)
+
+
+def _place_logo(sheet: Sheet, logo: bytes) -> None:
+    if logo:
+        picture = Image(BytesIO(logo))
+        scale = 96 * min(LOGO_PIXELS[0] / picture.width, LOGO_PIXELS[1] / picture.height)
+        sizes = {"x_scale": scale * picture.x_dpi / 96**2, "y_scale": scale * picture.y_dpi / 96**2}
+        sheet.native.insert_image(0, 7, picture, {**sizes, "description": "Logo"})

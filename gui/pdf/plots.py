@@ -1,0 +1,195 @@
+"""Vector plots, with their titles, phases, alarms and legends."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from engine.arrays import FloatArray
+from engine.reports.document import Plot
+from gui.pdf import marks, text
+from gui.pdf.axes import Axis, category_axis, number_axis
+from gui.pdf.marks import Mark
+from gui.pdf.pieces import GAP, Piece, pen, rule
+
+HEIGHTS = {"large": 205.0, "wide": 125.0, "half": 135.0}  # of the area inside the axes
+BETWEEN = 20.0
+LINE = 11.0  # of small text
+KEY_WIDTH = 15.0
+LONGEST_CATEGORY = 75.0
+TRANSITION = "#24E69F00"  # alpha first
+
+
+def plot_piece(plots: Sequence[Plot], width: float) -> Piece:
+    """Plots side by side, with their axes level."""
+    each = (width - BETWEEN * (len(plots) - 1)) / len(plots)
+    panels = [_Panel(plot, each) for plot in plots]
+    top = max(panel.above for panel in panels)
+
+    def paint(painter: QPainter) -> None:
+        for panel in panels:
+            panel.paint(painter, top)
+            painter.translate(each + BETWEEN, 0)
+
+    return Piece(top + max(panel.height + panel.below for panel in panels), paint, GAP)
+
+
+class _Panel:
+    def __init__(self, plot: Plot, width: float) -> None:
+        self._plot, self._figure, self._width = plot, plot.figure, width
+        self._marks = marks.marks_of(plot.figure)
+        self.height = HEIGHTS[plot.size]
+        self._y = self._y_axis()
+        self._left = max(text.width_of(label, text.SMALL) for _, label in self._y.ticks) + 20
+        self._x = self._x_axis()
+        self._turn, self._tick_height = self._tick_labels()
+        self._legend = self._lay_out_legend()
+        self._title_height = text.height_of(plot.figure.title, text.HEADING, width)
+        caption = text.height_of(plot.figure.caption, text.CAPTION, width)
+        self.above = self._title_height + caption + (LINE + 4 if plot.phases else 8)
+        self.below = self._tick_height + LINE * (2 + (self._legend[-1][3] + 1 if self._legend else -0.5))
+
+    def _y_axis(self) -> Axis:
+        columns = [trace.y for trace in self._figure.traces]
+        columns += [edge for ribbon in self._plot.ribbons for edge in (ribbon.low, ribbon.high)]
+        values = np.concatenate([np.empty(0), *columns])
+        values = values[np.isfinite(values)]
+        # Bars, and anything that comes near zero, would mislead on an axis that starts elsewhere.
+        near_zero = len(values) and values.min() < 0.4 * values.max()
+        zero = [np.zeros(1)] if near_zero or any(mark.style == "bars" for mark in self._marks) else []
+        return number_axis([values, *zero], 7 if self._plot.size == "large" else 5, to_ticks=True)
+
+    def _x_axis(self) -> Axis:
+        room = self._width - self._left
+        if self._figure.categories:
+            return category_axis(self._figure.categories, int(room / 8))
+        columns = [trace.x for trace in self._figure.traces]
+        for trace in self._figure.traces:
+            if trace.style == "bars":
+                columns += [trace.x - _spacing(trace.x) / 2, trace.x + _spacing(trace.x) / 2]
+        return number_axis(columns, round(room / 48), to_ticks=False)
+
+    def _tick_labels(self) -> tuple[float, float]:
+        """The angle and the height of the labels along the bottom."""
+        if not self._figure.categories:
+            return 0, LINE
+        pitch = (self._width - self._left) / len(self._x.ticks)
+        longest = max(text.width_of(label, text.SMALL) for _, label in self._x.ticks)
+        if longest < pitch - 4:
+            return 0, LINE
+        turn = 90 if pitch < 14 else 50
+        return turn, min(longest, LONGEST_CATEGORY) * math.sin(math.radians(turn)) + 7
+
+    def _lay_out_legend(self) -> list[tuple[str, Mark, float, int]]:
+        """Each entry with its left edge and its line."""
+        entries = [(trace.name, mark) for trace, mark in zip(self._figure.traces, self._marks, strict=True)]
+        entries += [
+            (ribbon.name, Mark("area", self._shade(n))) for n, ribbon in enumerate(self._plot.ribbons)
+        ]
+        if self._plot.alarms:
+            entries.append(("Alarm", Mark("area", text.TROUBLE)))
+        placed, x, line = [], self._left, 0
+        for name, mark in entries if len(entries) > 1 else ():
+            name = text.elided(name, text.SMALL, self._width - self._left - KEY_WIDTH - 4)
+            width = KEY_WIDTH + 4 + text.width_of(name, text.SMALL)
+            if x + width > self._width:
+                x, line = self._left, line + 1
+            placed.append((name, mark, x, line))
+            x += width + 10
+        return placed
+
+    def _shade(self, ribbon: int) -> str:
+        return marks.FRONT_RIBBON if ribbon == len(self._plot.ribbons) - 1 else marks.BACK_RIBBON
+
+    def paint(self, painter: QPainter, top: float) -> None:
+        text.draw(painter, self._figure.title, text.HEADING, 0, 0, self._width)
+        text.draw(painter, self._figure.caption, text.CAPTION, 0, self._title_height + 1, self._width)
+        painter.save()
+        painter.translate(0, top)
+        self._paint_y_axis(painter)
+        self._paint_phases(painter)
+        self._paint_data(painter)
+        self._paint_x_axis(painter)
+        for name, mark, x, line in self._legend:
+            y = self.height + self._tick_height + LINE * (line + 2.3)
+            marks.draw_key(painter, mark, x, y, KEY_WIDTH)
+            text.label(painter, name, text.SMALL, x + KEY_WIDTH + 4, y)
+        painter.restore()
+
+    def _across(self, values: FloatArray | float) -> FloatArray:
+        return self._x.place(values, self._left, self._width)
+
+    def _up(self, values: FloatArray | float) -> FloatArray:
+        return self._y.place(values, self.height, 0)
+
+    def _span(self, start: float, end: float) -> tuple[float, float]:
+        left, right = self._across(np.clip([start, end], self._x.low, self._x.high)).tolist()
+        return left, right - left
+
+    def _paint_y_axis(self, painter: QPainter) -> None:
+        for value, label in self._y.ticks:
+            y = float(self._up(value))
+            rule(painter, self._left, y, self._width - self._left, text.FAINT, 0.4)
+            text.label(painter, label, text.SMALL, self._left - 4, y, text.RIGHT)
+        name = text.elided(self._figure.y_label, text.CAPTION, self.height + 20)
+        text.label(painter, name, text.CAPTION, 4, self.height / 2, text.CENTRE, 90)
+
+    def _paint_x_axis(self, painter: QPainter) -> None:
+        rule(painter, self._left, self.height, self._width - self._left, text.QUIET)
+        for value, label in self._x.ticks:
+            x = float(self._across(value))
+            painter.drawLine(QLineF(x, self.height, x, self.height + 2.5))
+            if self._turn:
+                label = text.elided(label, text.SMALL, LONGEST_CATEGORY + 1)
+                text.label(painter, label, text.SMALL, x, self.height + 5, text.RIGHT, self._turn)
+            else:
+                text.label(painter, label, text.SMALL, x, self.height + 8, text.CENTRE)
+        middle, y = (self._left + self._width) / 2, self.height + self._tick_height + 0.8 * LINE
+        text.label(painter, self._figure.x_label, text.CAPTION, middle, y, text.CENTRE)
+
+    def _paint_phases(self, painter: QPainter) -> None:
+        if self._plot.phases is None:
+            return
+        phases = self._plot.phases
+        for phase, end in zip(phases.spans, [*phases.boundaries, math.inf], strict=True):
+            left, width = self._span(phase.start_h, end)
+            if width <= 0:
+                continue
+            if phase.transition:
+                painter.fillRect(QRectF(left, 0, width, self.height), QColor(TRANSITION))
+            if left > self._left and phase.start_h > 0:
+                painter.setPen(pen(text.RULE, 0.5, Qt.PenStyle.DashLine))
+                painter.drawLine(QLineF(left, -LINE, left, self.height))
+            if width > 22:
+                text.label(
+                    painter, text.elided(phase.name, text.SMALL, width - 4), text.SMALL, left + 2.5, -6
+                )
+
+    def _paint_data(self, painter: QPainter) -> None:
+        for n, ribbon in enumerate(self._plot.ribbons):
+            x = self._across(ribbon.x)
+            marks.draw_area(painter, self._shade(n), x, self._up(ribbon.low), self._up(ribbon.high))
+        for start, end in self._plot.alarms:
+            left, width = self._span(start, end)
+            painter.fillRect(QRectF(left, 0, max(width, 1.5), 4), QColor(text.TROUBLE))
+        for trace, mark in zip(self._figure.traces, self._marks, strict=True):
+            x, y = self._across(trace.x), self._up(trace.y)
+            if mark.style == "bars":
+                self._paint_bars(painter, mark, x, y)
+            elif mark.style == "points":
+                marks.draw_points(painter, mark, x, y)
+            else:
+                marks.draw_line(painter, mark, x, y)
+
+    def _paint_bars(self, painter: QPainter, mark: Mark, x: FloatArray, y: FloatArray) -> None:
+        count = sum(other.style == "bars" for other in self._marks)
+        width = min(0.72 * _spacing(x), 40.0) / count if len(x) > 1 else 30.0
+        shift = (mark.variant - (count - 1) / 2) * width
+        marks.draw_bars(painter, mark, x + shift, y, float(self._up(0.0)), width)
+
+
+def _spacing(x: FloatArray) -> float:
+    steps = np.diff(np.unique(x))
+    return float(steps.min()) if len(steps) else 1.0

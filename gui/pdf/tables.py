@@ -1,0 +1,129 @@
+"""Tables: numbers lined up on their decimal points, and the header repeated on every page."""
+
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, zip_longest
+
+from PySide6.QtGui import QPainter
+
+from engine.model.exhibits import Cell, Table
+from engine.reports.document import shown
+from gui.pdf import text
+from gui.pdf.pieces import Piece, heading, rule, text_piece
+from gui.pdf.text import Style
+
+GUTTER = 9.0
+PADDING = 2.2
+SIZES = (8.0, 7.5, 7.0, 6.5)  # a crowded table is set smaller before its words are broken
+ROWS_KEPT_TOGETHER = 8  # a table this short is never split
+LONGEST_CELL = 400  # characters; the rest goes on in another row, so that no row outgrows a page
+
+
+@dataclass(frozen=True)
+class Column:
+    numeric: bool
+    decimals: float  # the width of the longest fraction
+    least: float  # with no word broken
+    ideal: float  # with no cell wrapped
+
+
+def table_pieces(table: Table, width: float) -> list[Piece]:
+    if not table.rows:
+        return heading(table.title, table.caption, width, keep=False)
+    grid = _Grid(table, width)
+    header = grid.header(table.header)
+    repeat = (text_piece(f"{table.title} (continued)", text.HEADING, width), header)
+    rows = [part for row in table.rows for part in _split(row)]
+    # Neither the first nor the last two rows are left alone on a page.
+    kept = range(len(rows) - 1) if len(rows) <= ROWS_KEPT_TOGETHER else (0, 1, len(rows) - 3, len(rows) - 2)
+    body = [replace(grid.row(row), keep_with_next=n in kept, repeat=repeat) for n, row in enumerate(rows)]
+    return [*heading(table.title, table.caption, width), header, *body]
+
+
+def _split(row: Sequence[Cell]) -> list[Sequence[Cell]]:
+    if not any(isinstance(cell, str) and len(cell) > LONGEST_CELL for cell in row):
+        return [row]
+    parts = [textwrap.wrap(cell, LONGEST_CELL) if isinstance(cell, str) else [cell] for cell in row]
+    return list(zip_longest(*parts, fillvalue=""))
+
+
+class _Grid:
+    def __init__(self, table: Table, width: float) -> None:
+        self._width = width
+        room = width - GUTTER * (len(table.header) - 1)
+        for size in SIZES:
+            self._body, self._head = Style(size), Style(size - 0.7, bold=True, colour=text.QUIET)
+            cells = zip(table.header, zip(*table.rows, strict=True), strict=True)
+            self._columns = [self._measure(name, column) for name, column in cells]
+            if sum(column.least for column in self._columns) <= room:
+                break
+        self._widths = _share_out(self._columns, room)
+        self._lefts = list(accumulate((one + GUTTER for one in self._widths), initial=0.0))
+
+    def _measure(self, name: str, cells: Sequence[Cell]) -> Column:
+        numeric = any(isinstance(cell, int | float) for cell in cells) or not any(cells)
+        texts = {shown(cell) for cell in cells}
+        decimals = max(map(self._fraction, texts)) if numeric else 0.0
+        ideal = max(
+            text.width_of(one, self._body) + decimals - numeric * self._fraction(one) for one in texts
+        )
+        words = max((text.width_of(word, self._body) for one in texts for word in one.split()), default=0)
+        header = max((text.width_of(word, self._head) for word in name.split()), default=0)
+        least = max(ideal if numeric else words, header) + 0.5
+        return Column(numeric, decimals, least, max(ideal + 0.5, least))
+
+    def _fraction(self, number: str) -> float:
+        return text.width_of(number[number.index(".") :], self._body) if "." in number else 0.0
+
+    def header(self, names: Sequence[str]) -> Piece:
+        heights = [
+            text.height_of(name, self._head, room) for name, room in zip(names, self._widths, strict=True)
+        ]
+        height = max(heights) + 2 * PADDING + 4
+
+        def paint(painter: QPainter) -> None:
+            for n, name in enumerate(names):
+                top = height - PADDING - heights[n]
+                self._draw(painter, name, self._head, n, top, 0)
+            rule(painter, 0, height, self._width, text.QUIET, 0.7)
+
+        return Piece(height, paint, keep_with_next=True)
+
+    def row(self, cells: Sequence[Cell]) -> Piece:
+        texts = [shown(cell) for cell in cells]
+        wrapping = (n for n, column in enumerate(self._columns) if column.ideal > self._widths[n])
+        heights = [text.height_of(texts[n], self._body, self._widths[n]) for n in wrapping]
+        height = max([self._body.leading, *heights]) + 2 * PADDING
+
+        def paint(painter: QPainter) -> None:
+            for n, column in enumerate(self._columns):
+                fits = column.numeric and column.ideal <= self._widths[n]
+                inset = column.decimals - self._fraction(texts[n]) if fits else 0.0
+                self._draw(painter, texts[n], self._body, n, PADDING, inset)
+            rule(painter, 0, height, self._width)
+
+        return Piece(height, paint)
+
+    def _draw(self, painter: QPainter, words: str, style: Style, n: int, top: float, inset: float) -> None:
+        align = text.RIGHT if self._columns[n].numeric else text.LEFT
+        text.draw(painter, words, style, self._lefts[n] - inset, top, self._widths[n], align)
+
+
+def _share_out(columns: Sequence[Column], room: float) -> list[float]:
+    least, ideal = [column.least for column in columns], [column.ideal for column in columns]
+    if sum(ideal) <= room:
+        return [one + (room - sum(ideal)) / len(columns) for one in ideal]
+    if sum(least) > room:
+        return _capped(least, room)
+    extra = _capped([most - one for most, one in zip(ideal, least, strict=True)], room - sum(least))
+    return [one + more for one, more in zip(least, extra, strict=True)]
+
+
+def _capped(wanted: Sequence[float], room: float) -> list[float]:
+    """Small wishes are met in full, and the large ones share what is left."""
+    given = list(wanted)
+    for done, n in enumerate(sorted(range(len(wanted)), key=wanted.__getitem__)):
+        given[n] = min(wanted[n], room / (len(wanted) - done))
+        room -= given[n]
+    return given

@@ -1,0 +1,140 @@
+"""Measuring and drawing plain text. Users' text never passes through markup."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter, QTextLayout, QTextOption
+
+from engine.errors import InputError
+
+INK, QUIET, ACCENT, TROUBLE = "#1F2933", "#52606D", "#14507A", "#B84A00"
+RULE, FAINT, PANEL, TROUBLE_PANEL = "#9AA5B1", "#E1E5EA", "#F1F4F7", "#FDF0E6"
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
+
+FAMILIES = ("Segoe UI", "Noto Sans", "Helvetica Neue", "Liberation Sans", "Arial", "DejaVu Sans")
+# Fonts come in whole pixels, so text is set at ten times its size and drawn scaled down.
+ENLARGED = 10
+UNLIMITED = 100_000.0
+
+
+@dataclass(frozen=True)
+class Style:
+    size: float
+    bold: bool = False
+    colour: str = INK
+
+    @property
+    def leading(self) -> float:
+        return 1.35 * self.size
+
+
+TITLE = Style(17, bold=True)
+HEADING = Style(10, bold=True, colour=ACCENT)
+BODY = Style(8.5)
+STRONG = Style(8.5, bold=True)
+CAPTION = Style(7.5, colour=QUIET)
+SMALL = Style(7, colour=QUIET)
+
+
+@lru_cache(maxsize=20_000)
+def width_of(text: str, style: Style) -> float:
+    return QFontMetricsF(_font(style)).horizontalAdvance(_printable(text)) / ENLARGED
+
+
+@lru_cache(maxsize=20_000)
+def height_of(text: str, style: Style, width: float) -> float:
+    return _lay_out(text, style, width, LEFT).lineCount() * style.leading if text else 0.0
+
+
+def elided(text: str, style: Style, width: float) -> str:
+    """One line. The middle gives way, as names tend to differ at their ends."""
+    metrics = QFontMetricsF(_font(style))
+    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width * ENLARGED)
+
+
+def draw(
+    painter: QPainter, text: str, style: Style, x: float, y: float, width: float, align: float = LEFT
+) -> None:
+    """Text wrapped to `width`, with its top left corner at x, y."""
+    painter.save()
+    painter.translate(x, y)
+    painter.scale(1 / ENLARGED, 1 / ENLARGED)
+    painter.setPen(QColor(style.colour))
+    _lay_out(text, style, width, align).draw(painter, QPointF())
+    painter.restore()
+
+
+def label(
+    painter: QPainter, text: str, style: Style, x: float, y: float, align: float = LEFT, turn: float = 0
+) -> None:
+    """One line whose middle height is at y, turned anticlockwise about x, y by `turn` degrees."""
+    painter.save()
+    painter.translate(x, y)
+    painter.rotate(-turn)
+    draw(painter, text, style, -align * width_of(text, style), -style.leading / 2, UNLIMITED)
+    painter.restore()
+
+
+def check_glyphs(text: str) -> None:
+    """Qt prints a box for a character that no font has, and says nothing."""
+    missing = [character for character in dict.fromkeys(text) if not _has_glyph(character)]
+    if missing:
+        raise InputError(
+            f'No font on this computer can print "{"".join(missing[:10])}" in "{text[:60]}". '
+            "Install a font for that script, such as Noto Sans, or write the report as .xlsx."
+        )
+
+
+@cache
+def _has_glyph(character: str) -> bool:
+    if unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp"):
+        return True
+    layout = QTextLayout(character, _font(BODY))
+    layout.beginLayout()
+    layout.createLine()
+    layout.endLayout()
+    return all(
+        all(run.glyphIndexes()) for run in layout.glyphRuns(0, len(character.encode("utf-16-le")) // 2)
+    )
+
+
+def _lay_out(text: str, style: Style, width: float, align: float) -> QTextLayout:
+    layout = QTextLayout(_printable(text), _font(style))
+    option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    option.setUseDesignMetrics(True)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width * ENLARGED)
+        baseline = (line.lineNumber() * style.leading + 1.03 * style.size) * ENLARGED
+        line.setPosition(QPointF(align * (line.width() - line.naturalTextWidth()), baseline - line.ascent()))
+    layout.endLayout()
+    return layout
+
+
+def _printable(text: str) -> str:
+    check_glyphs(text)
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+
+
+def _font(style: Style) -> QFont:
+    font = QFont(_family())
+    font.setPixelSize(round(style.size * ENLARGED))
+    font.setBold(style.bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setFeature(QFont.Tag("liga"), 0)  # a search for "final" would not find the ligature
+    return font
+
+
+@cache
+def _family() -> str:
+    installed = QFontDatabase.families()
+    if not installed:
+        raise InputError(
+            "This computer has no fonts. Install one, such as DejaVu Sans, or write the report as .xlsx."
+        )
+    return next((family for family in FAMILIES if family in installed), QFont().defaultFamily())

@@ -1,0 +1,44 @@
+"""The PDF file."""
+
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QBuffer, QMarginsF
+from PySide6.QtGui import QPainter, QPdfWriter
+from PySide6.QtWidgets import QApplication
+
+from engine import __version__
+from engine.files import replacing
+from engine.progress import Progress, each, silent, within
+from engine.reports.document import Report
+from gui.pdf.pages import Pages
+
+DOTS_PER_POINT = 10
+
+
+def write_pdf(report: Report, path: Path, progress: Progress = silent) -> None:
+    _start_qt()
+    pages = Pages(report, within(progress, 0, 0.3))
+    # Qt would not tell us of a full disk, so it writes to memory.
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(f"{report.kind}: {report.subject}")
+    writer.setCreator(f"Brothcast {__version__}")
+    writer.setResolution(72 * DOTS_PER_POINT)
+    writer.setPageSize(pages.paper)
+    writer.setPageMargins(QMarginsF())
+    with QPainter(writer) as painter:
+        painter.scale(DOTS_PER_POINT, DOTS_PER_POINT)
+        for index, _ in each(range(len(pages)), within(progress, 0.3, 1), f"Writing {path.name}"):
+            if index:
+                writer.newPage()
+            pages.paint(painter, index)
+    with replacing(path) as draft:
+        draft.write_bytes(buffer.data().data())
+
+
+def _start_qt() -> None:
+    """Fonts need an application. On Windows only the native platform has any, and it needs no display."""
+    if QApplication.instance() is None:
+        QApplication(["brothcast", "-platform", "windows" if sys.platform == "win32" else "offscreen"])
