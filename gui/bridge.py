@@ -1,0 +1,103 @@
+"""The one crossing between Qt and the engine's thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import InputError
+from engine.worker import Done, Failed, Job, Message, Partial, Progressed, Worker
+
+
+@dataclass(eq=False)
+class Task:
+    """A job as the window sees it. One with a `title` shows in the status bar, where it can be cancelled."""
+
+    title: str = ""
+    done: Callable[[Any], object] | None = None
+    partial: Callable[[Any], object] | None = None
+    failed: Callable[[InputError], object] | None = None  # without it, the window's own banner says why
+    cancelled: Callable[[], object] | None = None
+    ended: Callable[[], object] | None = None  # first, however it ends
+    id: int = 0
+    fraction: float = 0.0
+    doing: str = ""
+
+
+class Bridge(QObject):
+    """Calls a task's callbacks on the GUI thread."""
+
+    activity = Signal()  # a titled task was queued, moved on or ended
+    refused = Signal(object)  # an InputError that its task had no callback for
+    crashed = Signal(object)  # any other exception; the worker has logged it
+    _arrived = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._tasks: dict[int, Task] = {}
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._send: Callable[[Message], object] = self._arrived.emit
+        self._worker = Worker(self._post)
+
+    @property
+    def idle(self) -> bool:
+        return not self._tasks
+
+    @property
+    def shown(self) -> list[Task]:
+        return [task for task in self._tasks.values() if task.title]
+
+    def submit(self, job: Job, task: Task, *, short: bool = False) -> Task:
+        task.id = self._worker.submit(job, short=short)
+        self._tasks[task.id] = task
+        if task.title:
+            self.activity.emit()
+        return task
+
+    def cancel(self, task: Task) -> None:
+        """It still ends with a callback: `cancelled`, or `done` if the request came too late."""
+        self._worker.cancel(task.id)
+
+    def drop(self, task: Task | None) -> None:
+        """Cancel a task whose result is no longer wanted. None of its callbacks is called again."""
+        if task and self._tasks.pop(task.id, None):
+            self._worker.cancel(task.id)
+            self.activity.emit()
+
+    def close(self) -> None:
+        self._tasks.clear()
+        self._send = lambda message: None  # the thread may outlive this object
+        self._worker.close()
+
+    def _post(self, message: Message) -> None:
+        self._send(message)
+
+    def _deliver(self, message: Message) -> None:
+        if (task := self._tasks.get(message.job)) is None:
+            return
+        if isinstance(message, Progressed):
+            task.fraction, task.doing = message.fraction, message.doing
+        elif not isinstance(message, Partial):
+            del self._tasks[task.id]
+        if task.title:
+            self.activity.emit()
+        if isinstance(message, Partial):
+            if task.partial:
+                task.partial(message.result)
+        elif not isinstance(message, Progressed):
+            self._end(task, message)
+
+    def _end(self, task: Task, message: Message) -> None:
+        if task.ended:
+            task.ended()
+        if isinstance(message, Done):
+            if task.done:
+                task.done(message.result)
+        elif not isinstance(message, Failed):
+            if task.cancelled:
+                task.cancelled()
+        elif isinstance(message.error, InputError):
+            (task.failed or self.refused.emit)(message.error)
+        else:
+            self.crashed.emit(message.error)

@@ -1,0 +1,1 @@
+"""Plots in the theme's colours that stay quick with any number of points."""

@@ -1,0 +1,83 @@
+"""The engine's figures and tables, on the screen."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from engine.model.exhibits import Exhibit, Figure, Table, Trace
+from engine.model.phases import Phases
+from gui.plots.marks import Bars, Line, Points
+from gui.plots.plot import Plot
+from gui.plots.spans import Spans, phase_spans
+from gui.widgets.layout import clear
+from gui.widgets.panels import Card
+from gui.widgets.table import TableView
+from gui.widgets.text import Label
+
+SYMBOLS = "o", "d", "s", "t", "t1", "p", "star"
+MANY_POINTS = 200
+
+
+class FigureView(Plot):
+    def __init__(self, figure: Figure | None = None, phases: Phases | None = None) -> None:
+        super().__init__()
+        self.caption = Label(role="muted", wrap=True)
+        self.body.addWidget(self.caption)
+        self.canvas.setMinimumHeight(150)
+        if figure:
+            self.draw(figure, phases)
+
+    def draw(self, figure: Figure, phases: Phases | None = None) -> None:
+        self.clear()
+        self.label(figure.title, figure.x_label, figure.y_label, figure.categories)
+        self.caption.setText(figure.caption)
+        self.legend.setVisible(len(figure.traces) > 1)
+        if phases and figure.show_phases:
+            self.add(Spans(phase_spans(phases)))
+        for position, trace in enumerate(figure.traces):
+            self._add_trace(trace, position)
+
+    def _add_trace(self, trace: Trace, position: int) -> None:
+        if trace.style == "bars":
+            self.add(Bars(position, trace.name), trace.x, np.zeros(len(trace.x)), trace.y)
+        elif trace.style == "points" or len(trace.x) == 1:
+            opacity, size = (0.55, 5) if len(trace.x) > MANY_POINTS else (1.0, 7)
+            symbol = SYMBOLS[position % len(SYMBOLS)]
+            self.add(Points(position, trace.name, opacity, size, symbol), trace.x, trace.y)
+        else:
+            order, dashed = np.argsort(trace.x, kind="stable"), trace.style == "dashed"
+            line = Line("muted", trace.name, width=1.4, dashed=True) if dashed else Line(position, trace.name)
+            self.add(line, trace.x[order], trace.y[order])
+
+
+class TableCard(Card):
+    def __init__(self, table: Table) -> None:
+        self.table = TableView(table.title)
+        self.table.fill(table.header, table.rows)
+        self.table.fit_height()
+        caption = Label(table.caption, "muted", wrap=True)
+        super().__init__(Label(table.title, "heading"), self.table, caption, margin=8, spacing=6)
+
+
+class ExhibitGrid(QWidget):
+    """Figures two abreast, then tables at full width. It may need `scrolling`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(8)
+        for position in range(2):
+            self._grid.setColumnStretch(position, 1)
+
+    def draw(self, exhibits: Sequence[Exhibit], phases: Phases | None = None) -> None:
+        clear(self._grid)
+        figures = [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
+        for position, figure in enumerate(figures):
+            alone = position == len(figures) - 1 and position % 2 == 0
+            self._grid.addWidget(FigureView(figure, phases), position // 2, position % 2, 1, 1 + alone)
+        tables = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
+        for position, table in enumerate(tables, len(figures)):
+            self._grid.addWidget(TableCard(table), position, 0, 1, 2, Qt.AlignmentFlag.AlignTop)

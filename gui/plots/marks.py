@@ -1,0 +1,225 @@
+"""What is drawn on a plot. Each mark takes its colour from the theme, and can hide what lies after an age."""
+
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPen
+
+from engine.arrays import FloatArray
+from engine.quantities import number
+from gui.plots.binning import extremes, outline, visible
+from gui.theme import Colour, theme
+
+NOTHING = np.empty(0)
+MOST_BINS = 1000
+NEAR_PIXELS = 12
+
+
+class Mark(pg.GraphicsObject):
+    """Spans `low` to `high` along x. One with a name is in the legend and the cursor's read-out."""
+
+    def __init__(self, colour: Colour, name: str, opacity: float) -> None:
+        super().__init__()
+        self.colour, self.name_shown, self.strength = colour, name, opacity
+        self._all = self.shown = NOTHING, NOTHING, NOTHING
+        self._bounds: tuple[Any, Any] = (None, None), (None, None)
+        self._drawn: tuple[object, Any] = None, None
+
+    def set(self, x: FloatArray, low: FloatArray, high: FloatArray | None = None) -> None:
+        low = np.asarray(low, float)
+        self._all = np.asarray(x, float), low, low if high is None else np.asarray(high, float)
+        self._show(len(x))
+
+    def reveal(self, until: float) -> None:
+        """Show only the points up to here. x must be in order."""
+        count = int(np.searchsorted(self._all[0], until + 1e-9))
+        if count != len(self.shown[0]):
+            self._show(count)
+
+    def restyle(self, colour: Colour, opacity: float = 1.0) -> None:
+        self.colour, self.strength = colour, opacity
+        self.update()
+
+    def reading(self, at: QPointF) -> str:
+        """The value at the cursor's x, or nothing."""
+        x, low, high = self.shown
+        if not len(x) or not x[0] <= at.x() <= x[-1]:
+            return ""
+        row = np.abs(x - at.x()).argmin()
+        return number(low[row]) if low[row] == high[row] else f"{number(low[row])} to {number(high[row])}"
+
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> tuple[Any, Any]:
+        return self._bounds[axis]
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+        super().viewTransformChanged()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        # Drawing in pixels keeps widths and symbols true, and huge or tiny values out of Qt's arithmetic.
+        to_pixels, view = painter.transform(), self.boundingRect()
+        if self._drawn[0] != (to_pixels, view):
+            x, low, high = self._in_view(view, int(np.clip(to_pixels.m11() * view.width(), 2, MOST_BINS)))
+            across = (x * to_pixels.m11() + to_pixels.dx()).clip(-1e5, 1e5)
+            low, high = ((y * to_pixels.m22() + to_pixels.dy()).clip(-1e5, 1e5) for y in (low, high))
+            self._drawn = (to_pixels, view), self._shape(across, low, high)
+        painter.resetTransform()
+        self._draw(painter, self._drawn[1])
+
+    def paint_sample(self, painter: QPainter, box: QRectF) -> None:
+        """For the legend."""
+        middle = np.full(2, box.center().y())
+        self._draw(painter, self._shape(np.array([box.left(), box.right()]), middle, middle))
+
+    def _show(self, count: int) -> None:
+        x, low, high = self.shown = self._all[0][:count], self._all[1][:count], self._all[2][:count]
+        self._bounds, self._drawn = (_range(x, x), _range(low, high)), (None, None)
+        self.informViewBoundsChanged()
+        self.update()
+
+    def _in_view(self, view: QRectF, bins: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+        x, low, high = self.shown
+        rows = visible(x, view.left(), view.right())
+        return extremes(x[rows], low[rows], high[rows], bins)
+
+    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> Any:
+        raise NotImplementedError
+
+    def _draw(self, painter: QPainter, shape: Any) -> None:
+        raise NotImplementedError
+
+
+def _range(low: FloatArray, high: FloatArray) -> tuple[float | None, float | None]:
+    least, most = np.fmin.reduce(low, initial=np.inf), np.fmax.reduce(high, initial=-np.inf)
+    return (float(least), float(most)) if np.isfinite(least) and np.isfinite(most) else (None, None)
+
+
+def _area(x: FloatArray, low: FloatArray, high: FloatArray) -> QPainterPath:
+    path = QPainterPath()
+    for across, up in outline(x, low, high):
+        path.addPath(pg.arrayToQPath(across, up, finiteCheck=False))
+    return path
+
+
+class Band(Mark):
+    """One filled path, since pyqtgraph's own is slow, and wrong where there are gaps."""
+
+    def __init__(self, colour: Colour = 0, name: str = "", opacity: float = 0.22) -> None:
+        super().__init__(colour, name, opacity)
+
+    def paint_sample(self, painter: QPainter, box: QRectF) -> None:
+        painter.fillRect(box.adjusted(0, 2, 0, -2), theme.colour(self.colour, min(1.5 * self.strength, 1)))
+
+    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> QPainterPath:
+        return _area(x, low, high)
+
+    def _draw(self, painter: QPainter, shape: QPainterPath) -> None:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.fillPath(shape, theme.colour(self.colour, self.strength))
+
+
+class Line(Mark):
+    """x must be in order, and NaN is a gap. A width of 1 is by far the quickest, for many lines at once."""
+
+    def __init__(
+        self, colour: Colour = 0, name: str = "", opacity: float = 1.0, width: float = 2, dashed: bool = False
+    ) -> None:
+        super().__init__(colour, name, opacity)
+        self.width, self.dashed = width, dashed
+
+    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> tuple[bool, QPainterPath]:
+        binned = not np.array_equal(low, high, equal_nan=True)
+        if binned:
+            x, low = x.repeat(2), np.column_stack([low, high]).ravel()
+        return binned, pg.arrayToQPath(x, low, connect="finite")
+
+    def _draw(self, painter: QPainter, shape: tuple[bool, QPainterPath]) -> None:
+        binned, path = shape
+        pen = QPen(theme.colour(self.colour, self.strength), 0)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, not binned)
+        if self.dashed:
+            pen.setWidthF(self.width)
+            pen.setStyle(Qt.PenStyle.DashLine)
+        painter.setPen(pen)
+        # Qt strokes a wide line a hundred times slower than a hairline, so hairlines side by side make one.
+        pixel = 1 / painter.device().devicePixelRatioF()
+        extra = 0 if self.dashed else self.width - pixel
+        for shift in np.linspace(-extra / 2, extra / 2, 1 + int(np.ceil(extra / pixel))).tolist():
+            painter.drawPath(path.translated(0, shift))
+            if shift and not binned:
+                painter.drawPath(path.translated(shift, 0))
+
+
+class Points(Mark):
+    """In any order. A `symbol` is one of pyqtgraph's: "o", "s", "d", "t", "x"..."""
+
+    def __init__(
+        self, colour: Colour = 0, name: str = "", opacity: float = 1.0, size: float = 8, symbol: str = "o"
+    ) -> None:
+        super().__init__(colour, name, opacity)
+        self.size, self.symbol = size, symbol
+
+    def pixelPadding(self) -> float:
+        return self.size / 2
+
+    def reading(self, at: QPointF) -> str:
+        x, y, _ = self.shown
+        width, height = self.getViewBox().viewPixelSize()
+        distance = np.nan_to_num(np.hypot((x - at.x()) / width, (y - at.y()) / height), nan=np.inf)
+        return number(y[distance.argmin()]) if len(x) and distance.min() < NEAR_PIXELS else ""
+
+    def paint_sample(self, painter: QPainter, box: QRectF) -> None:
+        self._draw(painter, [(box.center().x(), box.center().y())])
+
+    def _in_view(self, view: QRectF, bins: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+        return self.shown
+
+    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> list[list[float]]:
+        places = np.column_stack([x, low])
+        return np.unique(places[np.isfinite(places).all(axis=1)].round(), axis=0).tolist()
+
+    def _draw(self, painter: QPainter, shape: Any) -> None:
+        ratio, rim = painter.device().devicePixelRatioF(), QPen(theme.colour("surface", self.strength), 1)
+        rim.setCosmetic(True)
+        fill = pg.mkBrush(theme.colour(self.colour, self.strength))
+        stamp = renderSymbol(self.symbol, self.size + 1, rim, fill, dpr=ratio)
+        half = stamp.width() / ratio / 2
+        for x, y in shape:
+            painter.drawImage(QPointF(x - half, y - half), stamp)
+
+
+class Bars(Mark):
+    """From zero to each value, at x = 0, 1, 2... Set them with `set(x, zeros, values)`."""
+
+    def __init__(self, colour: Colour = 0, name: str = "", opacity: float = 0.85) -> None:
+        super().__init__(colour, name, opacity)
+
+    def reading(self, at: QPointF) -> str:
+        x, _, value = self.shown
+        near = np.flatnonzero(np.abs(x - at.x()) <= self._step() / 2)
+        return number(value[near[0]]) if len(near) else ""
+
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> tuple[Any, Any]:
+        x, base, value = self.shown
+        if axis:
+            return _range(np.fmin(base, value), np.fmax(base, value))
+        return _range(x - self._step() / 2, x + self._step() / 2)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        width, colour = 0.7 * self._step(), theme.colour(self.colour, self.strength)
+        for x, base, value in zip(*(column.tolist() for column in self.shown), strict=True):
+            if np.isfinite(value):
+                painter.fillRect(QRectF(x - width / 2, base, width, value - base).normalized(), colour)
+
+    def paint_sample(self, painter: QPainter, box: QRectF) -> None:
+        painter.fillRect(box.adjusted(4, 2, -4, -2), theme.colour(self.colour, self.strength))
+
+    def _step(self) -> float:
+        gaps = np.diff(np.unique(self.shown[0]))
+        return float(gaps.min()) if len(gaps) else 1.0

@@ -1,0 +1,179 @@
+"""The plot that all pages use: it zooms, resets, shows values under the cursor and saves as an image."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QFrame, QMessageBox
+
+from engine.errors import InputError
+from engine.files import replacing
+from engine.quantities import number
+from gui.plots.axes import Axis
+from gui.plots.legend import Legend
+from gui.plots.marks import Mark
+from gui.plots.spans import Spans
+from gui.theme import theme
+from gui.widgets.dialogs import ask_save_path, message_box
+from gui.widgets.layout import button, row
+from gui.widgets.panels import Card
+from gui.widgets.text import ElidedLabel, Label
+
+Drawn = TypeVar("Drawn", Mark, Spans)
+MOST_READINGS = 8
+ZOOM_STEP = 1.5
+
+
+class Canvas(pg.PlotWidget):
+    """Drag a box or Ctrl+wheel to zoom, and double-click to reset. The plain wheel scrolls the page."""
+
+    def __init__(self, describe: Callable[[QPointF], str]) -> None:
+        self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
+        self._readout = Label(role="readout")
+        super().__init__(axisItems={"bottom": self.x_axis, "left": self.y_axis}, enableMenu=False)
+        self._describe = describe
+        self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._readout.setParent(self)
+        self._readout.hide()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setAcceptDrops(False)
+        self.setMinimumSize(120, 60)
+        self.plotItem.hideButtons()
+        self.plotItem.layout.setContentsMargins(0, 6, 10, 0)
+        self.plotItem.vb.setMouseMode(pg.ViewBox.RectMode)
+        self.y_axis.setGrid(255)
+        self.y_axis.setZValue(-1000)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.plotItem.vb.enableAutoRange()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        view, place = self.plotItem.vb, event.position().toPoint()
+        inside = view.sceneBoundingRect().contains(self.mapToScene(place)) and not event.buttons()
+        self._read_out(self._describe(view.mapSceneToView(self.mapToScene(place))) if inside else "", place)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._readout.hide()
+
+    def _read_out(self, text: str, place: QPoint) -> None:
+        label = self._readout
+        label.setText(text)
+        label.adjustSize()
+        fits = place.x() + 16 + label.width() < self.width()
+        left = place.x() + 16 if fits else place.x() - 16 - label.width()
+        label.move(max(left, 0), max(min(place.y() + 12, self.height() - label.height()), 0))
+        label.setVisible(bool(text))
+
+
+class Plot(Card):
+    def __init__(self, title: str = "", x_label: str = "", y_label: str = "") -> None:
+        self.title, self.legend, self.canvas = ElidedLabel(title, "heading"), Legend(), Canvas(self.describe)
+        self.header = row(self.title, (self.legend, 1))
+        super().__init__(self.header, (self.canvas, 1), margin=8, spacing=2)
+        self.view: pg.ViewBox = self.canvas.plotItem.vb
+        self.items: list[Any] = []
+        self._reset = button("Reset zoom", self.reset, "quiet")
+        self._reset.setParent(self.canvas)
+        self._reset.hide()
+        self.view.sigStateChanged.connect(self._offer_reset)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.label(title, x_label, y_label)
+        self._add_actions()
+        self._restyle()
+        theme.changed.connect(self._restyle)
+
+    def label(self, title: str, x_label: str, y_label: str, categories: Sequence[str] = ()) -> None:
+        """`categories` name x = 0, 1, 2..."""
+        self.title.setText(title)
+        self.setAccessibleName(title)
+        self._x_label, self.canvas.x_axis.categories = x_label, categories
+        self.canvas.x_axis.name(x_label)
+        self.canvas.y_axis.name(y_label)
+
+    def add(self, item: Drawn, *data: Any) -> Drawn:
+        """Put a mark or spans on top of the others, with the arguments of its `set` if there are any yet."""
+        if data:
+            item.set(*data)
+        self.items.append(item)
+        self.view.addItem(item)
+        self.update_legend()
+        return item
+
+    def remove(self, *items: Mark | Spans) -> None:
+        for item in items:
+            self.items.remove(item)
+            self.view.removeItem(item)
+        self.update_legend()
+
+    def clear(self) -> None:
+        self.remove(*self.items)
+        self.reset()
+
+    def update_legend(self) -> None:
+        self.legend.set([item for item in self.items if isinstance(item, Mark) and item.isVisible()])
+
+    def reset(self) -> None:
+        self.view.enableAutoRange()
+
+    def describe(self, at: QPointF) -> str:
+        """What is under the cursor."""
+        names, position = self.canvas.x_axis.categories, round(at.x())
+        place = names[position] if 0 <= position < len(names) else number(at.x(), 4)
+        lines = [f"{self._x_label or 'At'}: {place}"]
+        lines += filter(None, (item.name_at(at.x()) for item in self.items if isinstance(item, Spans)))
+        marks = [
+            item for item in self.items if isinstance(item, Mark) and item.name_shown and item.isVisible()
+        ]
+        readings = [f"{mark.name_shown}: {text}" for mark in marks if (text := mark.reading(at))]
+        return "\n".join(lines + (readings[:MOST_READINGS] or [f"Cursor: {number(at.y())}"]))
+
+    def save_image(self) -> None:
+        if path := ask_save_path(
+            self, "Save as image", f"{self.title.text() or 'Plot'}.png", "Image (*.png)"
+        ):
+            try:
+                with replacing(path) as draft:
+                    if not self.grab().save(str(draft)):
+                        raise InputError(f"{path} cannot be written as an image. End its name with .png.")
+            except InputError as error:
+                message_box(self, str(error), QMessageBox.Icon.Warning).open()
+
+    def _offer_reset(self) -> None:
+        self._reset.move(self.canvas.width() - self._reset.sizeHint().width() - 12, 6)
+        self._reset.setVisible(not all(self.view.autoRangeEnabled()))
+
+    def _add_actions(self) -> None:
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, keys, act in (
+            ("Zoom &in", "+", lambda: self.view.scaleBy(x=1 / ZOOM_STEP)),
+            ("Zoom &out", "-", lambda: self.view.scaleBy(x=ZOOM_STEP)),
+            ("Move &left", "Alt+Left", lambda: self.view.translateBy(x=-self.view.viewRect().width() / 4)),
+            ("Move ri&ght", "Alt+Right", lambda: self.view.translateBy(x=self.view.viewRect().width() / 4)),
+            ("&Reset zoom", "0", self.reset),
+            ("&Copy image", "Ctrl+C", lambda: QApplication.clipboard().setPixmap(self.grab())),
+            ("&Save as image…", "", self.save_image),
+        ):
+            action = QAction(text, self)
+            action.setShortcut(QKeySequence(keys))
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            action.triggered.connect(act)
+            self.addAction(action)
+
+    def _restyle(self) -> None:
+        self.canvas.setBackground(theme.colour("surface"))
+        self.view.rbScaleBox.setPen(pg.mkPen(theme.colour("accent")))
+        self.view.rbScaleBox.setBrush(theme.colour("accent", 0.15))
+        self.canvas.x_axis.restyle()
+        self.canvas.y_axis.restyle()

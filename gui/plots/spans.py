@@ -1,0 +1,86 @@
+"""Stretches of batch age behind a plot: phases, alarms and regimes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import inf
+
+import pyqtgraph as pg
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPen
+
+from engine.model.phases import Phases
+from gui.theme import Colour, theme
+
+
+@dataclass(frozen=True)
+class Span:
+    start: float
+    end: float
+    name: str = ""
+    colour: Colour = "faint"
+    opacity: float = 0.0
+    ruled: bool = False  # a line marks its start
+
+
+def phase_spans(phases: Phases, named: bool = True) -> list[Span]:
+    return [
+        Span(phase.start_h, end, phase.name * named, "faint", 0.16 * phase.transition, phase.start_h > 0)
+        for phase, end in zip(phases.spans, [*phases.boundaries, inf], strict=True)
+    ]
+
+
+class Spans(pg.GraphicsObject):
+    """Full height with their names along the top or, as a `strip`, one line of text high along the foot."""
+
+    def __init__(self, spans: Sequence[Span] = (), strip: bool = False) -> None:
+        super().__init__()
+        self.spans, self._strip, self._until = spans, strip, inf
+        self.setZValue(-10)
+
+    def set(self, spans: Sequence[Span]) -> None:
+        self.spans = spans
+        self.update()
+
+    def reveal(self, until: float) -> None:
+        self._until = until
+        if self.spans:
+            self.update()
+
+    def name_at(self, x: float) -> str:
+        return next((span.name for span in self.spans if span.start <= x < min(span.end, self._until)), "")
+
+    def dataBounds(self, *_: object, **__: object) -> None:
+        return None
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        self.prepareGeometryChange()
+        super().viewTransformChanged()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        view, to_pixels = self.boundingRect(), painter.transform()
+        painter.resetTransform()
+        for span in self.spans:
+            left, right = max(span.start, view.left()), min(span.end, self._until, view.right())
+            if left <= right:
+                box = to_pixels.mapRect(QRectF(left, view.top(), right - left, view.height()))
+                self._paint_span(painter, span, box)
+
+    def _paint_span(self, painter: QPainter, span: Span, box: QRectF) -> None:
+        metrics = painter.fontMetrics()
+        box.setWidth(max(box.width(), 2))
+        if self._strip:
+            box.setTop(box.bottom() - metrics.height() - 2)
+        if span.opacity:
+            painter.fillRect(box, theme.colour(span.colour, span.opacity))
+        if span.ruled:
+            painter.setPen(QPen(theme.colour("faint", 0.7), 0, Qt.PenStyle.DashLine))
+            painter.drawLine(QLineF(box.topLeft(), box.bottomLeft()))
+        room = box.adjusted(5, 1, -2, 0)
+        if span.name and room.width() > 3 * metrics.averageCharWidth():
+            painter.setPen(theme.colour("text" if self._strip else "muted"))
+            painter.drawText(
+                room, metrics.elidedText(span.name, Qt.TextElideMode.ElideRight, int(room.width()))
+            )

@@ -1,0 +1,86 @@
+"""Asking for files and words. Tests replace the functions of `QFileDialog` that these call."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QMessageBox, QWidget
+
+from gui.settings import settings
+from gui.widgets.layout import column
+from gui.widgets.text import Label
+
+FOLDER = "last_folder"
+
+
+def ask_open_paths(parent: QWidget, title: str, kinds: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(_folder()), kinds)
+    return [_remembered(name) for name in names]
+
+
+def ask_open_path(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, str(_folder()), kinds)
+    return _remembered(name) if name else None
+
+
+def ask_save_path(parent: QWidget, title: str, suggested: str, kinds: str) -> Path | None:
+    """`suggested` is a file name. A name typed with no ending gets that one's."""
+    safe = "".join("_" if letter in '<>:"/\\|?*' else letter for letter in suggested)
+    name, _ = QFileDialog.getSaveFileName(parent, title, str(_folder() / safe), kinds)
+    if not name:
+        return None
+    path = _remembered(name)
+    if path.suffix:
+        return path
+    path = path.with_suffix(Path(safe).suffix)
+    return path if not path.exists() or confirm(parent, f"{path.name} exists already.", "Replace") else None
+
+
+def _folder() -> Path:
+    return Path(str(settings().value(FOLDER, Path.home())))
+
+
+def _remembered(name: str) -> Path:
+    settings().setValue(FOLDER, str(Path(name).parent))
+    return Path(name)
+
+
+def message_box(parent: QWidget | None, text: str, kind: QMessageBox.Icon) -> QMessageBox:
+    box = QMessageBox(kind, "Brothcast", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    return box
+
+
+def confirm(parent: QWidget, text: str, action: str) -> bool:
+    box = message_box(parent, text, QMessageBox.Icon.Question)
+    agreed = box.addButton(action, QMessageBox.ButtonRole.AcceptRole)
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.exec()
+    box.deleteLater()
+    return box.clickedButton() is agreed
+
+
+def ok_and_cancel(dialog: QDialog, action: str) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+class TextDialog(QDialog):
+    """Asks for one line. `open()` it, and read `text` once it is `accepted`."""
+
+    def __init__(self, parent: QWidget, title: str, prompt: str, action: str, text: str = "") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(440)
+        self.edit = QLineEdit(text)
+        self.edit.setAccessibleName(title)
+        column(
+            Label(prompt, wrap=True), self.edit, ok_and_cancel(self, action), on=self, margin=16, spacing=12
+        )
+        self.finished.connect(self.deleteLater)
+
+    @property
+    def text(self) -> str:
+        return self.edit.text().strip()

@@ -1,0 +1,101 @@
+"""Rows, columns and buttons in one call each."""
+
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+PAGE_MARGIN = 12
+STRETCH = None
+
+Part = QWidget | QLayout | None
+Item = Part | tuple[Part, int]
+"""A widget, a layout or `STRETCH`; in a pair, with its share of the spare room."""
+
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def row(*items: Item, on: QWidget | None = None, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+    return _filled(QHBoxLayout(on) if on else QHBoxLayout(), items, margin, spacing)
+
+
+def column(*items: Item, on: QWidget | None = None, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+    return _filled(QVBoxLayout(on) if on else QVBoxLayout(), items, margin, spacing)
+
+
+def _filled(box: Box, items: tuple[Item, ...], margin: int, spacing: int) -> Box:
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(spacing)
+    for item in items:
+        part, share = item if isinstance(item, tuple) else (item, 0)
+        if part is None:
+            box.addStretch(share or 1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part, share)
+        else:
+            box.addWidget(part, share)
+    return box
+
+
+def holding(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    """Delete the layout's widgets."""
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def button(
+    text: str, clicked: Callable[[], object], role: Literal["", "primary", "quiet", "card"] = ""
+) -> QPushButton:
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def choice(name: str, characters: int = 12) -> QComboBox:
+    """A drop-down list whose width does not follow its longest entry. `name` is for screen readers."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setMinimumContentsLength(characters)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMaxVisibleItems(20)
+    return box
+
+
+def offer(box: QComboBox, entries: dict[object, str], wanted: object = None) -> None:
+    """Refill a list with texts by key, silently. It shows `wanted`, or else what it showed, or the first."""
+    keys = list(entries)
+    chosen = next((key for key in (wanted, box.currentData()) if key in entries), None)
+    box.blockSignals(True)
+    box.clear()
+    for key, text in entries.items():
+        box.addItem(text, key)
+    box.setCurrentIndex(0 if chosen is None else keys.index(chosen))
+    box.blockSignals(False)
+    box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 24, 640))

@@ -1,0 +1,174 @@
+"""A table of plain values that sorts and copies."""
+
+import csv
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QTableView
+
+from engine.quantities import number
+from engine.spreadsheet import safe_cell
+from gui.widgets.text import tooltip
+
+Cell = str | int | float | None
+Index = QModelIndex | QPersistentModelIndex
+ROOT = QModelIndex()
+WIDEST_COLUMN = 360
+Role = Qt.ItemDataRole
+LEFT, RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+
+
+def cell_text(cell: Cell) -> str:
+    if cell is None:
+        return ""
+    return number(cell) if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else cell
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: QTableView) -> None:
+        super().__init__(parent)
+        self.header: Sequence[str] = ()
+        self.rows: Sequence[Sequence[Cell]] = ()
+        self.order: list[int] = []  # the rows as they are shown
+        self._alignments: list[Qt.AlignmentFlag] = []
+
+    def fill(self, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+        self.beginResetModel()
+        self.header, self.rows, self.order = header, rows, list(range(len(rows)))
+        numeric = (any(isinstance(row[j], int | float) for row in rows) for j in range(len(header)))
+        self._alignments = [RIGHT if flag else LEFT for flag in numeric]
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = ROOT) -> int:
+        return 0 if parent.isValid() else len(self.header)
+
+    def cell(self, index: Index) -> Cell:
+        return self.rows[self.order[index.row()]][index.column()]
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return cell_text(self.cell(index))
+        if role == Role.TextAlignmentRole:
+            return self._alignments[index.column()]
+        if role == Role.ToolTipRole and isinstance(cell := self.cell(index), str):
+            return tooltip(cell)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.header):
+            return None
+        if role == Role.TextAlignmentRole:
+            return self._alignments[section]
+        return self.header[section] if role == Role.DisplayRole else None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self.layoutAboutToBeChanged.emit()
+        before, kept = self.order, self.persistentIndexList()
+        self.order = self._sorted(column, order == Qt.SortOrder.DescendingOrder)
+        place = {row: position for position, row in enumerate(self.order)}
+        self.changePersistentIndexList(kept, [self.index(place[before[i.row()]], i.column()) for i in kept])
+        self.layoutChanged.emit()
+
+    def _sorted(self, column: int, descending: bool) -> list[int]:
+        """Numbers before text, and blanks last either way."""
+        if not 0 <= column < len(self.header):
+            return list(range(len(self.rows)))
+        cells = {position: row[column] for position, row in enumerate(self.rows)}
+        keys = {
+            position: (1, cell.casefold()) if isinstance(cell, str) else (0, cell)
+            for position, cell in cells.items()
+            if cell not in (None, "") and cell == cell
+        }
+        return [*sorted(keys, key=keys.__getitem__, reverse=descending), *(p for p in cells if p not in keys)]
+
+
+class TableView(QTableView):
+    """Rows are known by their position in what `fill` was given, however the user has sorted them."""
+
+    chosen = Signal()  # the selection changed
+    opened = Signal(int)  # a row was double-clicked, or Enter was pressed on it
+
+    def __init__(self, name: str = "") -> None:
+        super().__init__()
+        self._rows = _Rows(self)
+        self.setModel(self._rows)
+        self.setAccessibleName(name)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self._shape_headers()
+        self._offer_copying()
+        self.selectionModel().selectionChanged.connect(self.chosen)
+        self.activated.connect(self._open)
+
+    @property
+    def rows(self) -> Sequence[Sequence[Cell]]:
+        return self._rows.rows
+
+    def fill(self, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
+        """Keeps the sort order, and drops the selection."""
+        self._rows.fill(header, rows)
+        heads = self.horizontalHeader()
+        self._rows.sort(heads.sortIndicatorSection(), heads.sortIndicatorOrder())
+        for column in range(len(header)):
+            wanted = max(self.sizeHintForColumn(column) + 12, heads.sectionSizeHint(column))
+            self.setColumnWidth(column, min(wanted, WIDEST_COLUMN))
+
+    def selected(self) -> list[int]:
+        return [
+            self._rows.order[row] for row in sorted(i.row() for i in self.selectionModel().selectedRows())
+        ]
+
+    def select(self, row: int) -> None:
+        self.selectRow(self._rows.order.index(row))
+
+    def fit_height(self, most_rows: int = 12) -> None:
+        """Be as tall as the rows are, for a table among other things."""
+        rows = min(len(self.rows), most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(rows + self.horizontalHeader().sizeHint().height() + 16)
+
+    def copy(self) -> None:
+        """The selected rows, or with none all of them, under their header and in full precision."""
+        text = io.StringIO()
+        lines = [self._rows.header, *(self.rows[row] for row in self.selected() or self._rows.order)]
+        csv.writer(text, "excel-tab", lineterminator="\n").writerows(
+            [safe_cell(cell) if isinstance(cell, str) else cell if cell == cell else "" for cell in line]
+            for line in lines
+        )
+        QApplication.clipboard().setText(text.getvalue())
+
+    def _open(self, index: QModelIndex) -> None:
+        self.opened.emit(self._rows.order[index.row()])
+
+    def _shape_headers(self) -> None:
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        heads = self.horizontalHeader()
+        heads.setStretchLastSection(True)
+        heads.setHighlightSections(False)
+        heads.setResizeContentsPrecision(40)
+        heads.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        heads.setSortIndicatorClearable(True)
+        self.setSortingEnabled(True)
+
+    def _offer_copying(self) -> None:
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for text, keys, act in (
+            ("&Copy", QKeySequence.StandardKey.Copy, self.copy),
+            ("Select &all", QKeySequence.StandardKey.SelectAll, self.selectAll),
+        ):
+            action = QAction(text, self)
+            action.setShortcut(keys)
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            action.triggered.connect(act)
+            self.addAction(action)
