@@ -44,3 +44,9 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the public data is not in ../shared")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def own_data_folder(tmp_path_factory, monkeypatch):
+    """No test may touch the real user's projects or settings."""
+    monkeypatch.setenv("BROTHCAST_HOME", str(tmp_path_factory.mktemp("home")))

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.signal import lfilter
 
 from engine.arrays import FloatArray, IntArray
+from engine.model.leak import leaky_sum
 from engine.model.parts.base import Part, Transform, at
 
 
@@ -18,14 +18,15 @@ class Deviations(Part):
     smoothing: float  # the weight of the newest step, so that one noisy reading is no alarm
 
     def start(self) -> Transform:
-        state = np.zeros((1, self.mean.shape[1]))
+        state = np.zeros(self.mean.shape[1])
 
         def smooth(steps: IntArray, signals: FloatArray) -> FloatArray:
             nonlocal state
             # Unbounded, one wild reading would take hours to fade.
             z = ((signals - at(self.mean, steps)) / at(self.deviation, steps)).clip(-1000, 1000)
             z[np.isnan(z)] = 0
-            z, state = lfilter([self.smoothing], [1, self.smoothing - 1], z, axis=0, zi=state)
+            z = leaky_sum(self.smoothing * z, 1 - self.smoothing, state)
+            state = z[-1].copy()
             return z
 
         return smooth
@@ -67,7 +68,7 @@ class Monitor(Part):
         return np.column_stack([t2, spe, np.sqrt(envelope), blame])
 
     def _out_of_pattern(self, stage: IntArray, z: FloatArray) -> FloatArray:
-        """How far each signal is from what the others imply. Plain SPE contributions smear over neighbours."""
+        """How far each signal is from what the others imply. SPE's own shares smear over neighbours."""
         blame = np.empty_like(z)
         for index in range(stage[0], stage[-1] + 1):
             precision, rows = self.precision[index], stage == index

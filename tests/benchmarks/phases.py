@@ -34,9 +34,7 @@ def speed(batches):
 
     with warnings.catch_warnings(action="ignore"):
         mine, theirs = (min(timeit.repeat(job, number=1, repeat=7)) for job in (ours, loop))
-    print(
-        f"Phase division: {mine * 1e3:.1f} ms; scikit-learn loop: {theirs * 1e3:.0f} ms ({theirs / mine:.0f} times)"
-    )
+    print(f"Phase division: {mine * 1e3:.1f} ms; scikit-learn: {theirs * 1e3:.0f} ms ({theirs / mine:.0f}x)")
 
 
 def accuracy(batches, truth, method):
