@@ -25,15 +25,15 @@ def fit_band(data: TrainingSet, residuals: Residuals) -> Band:
         return isotonic_regression(scale, weights=weight + 1e-9, increasing=False).x if data.final else scale
 
     # Each error is judged by the scale that the other batches give, as a new batch's will be.
-    sizes = np.empty(len(residuals.error))
+    scaled = np.empty(len(residuals.error))
     all_weight, all_total = weight.sum(axis=0), total.sum(axis=0)
     for position in np.unique(residuals.batch):
         own = residuals.batch == position
         others = scale_from(np.maximum(all_weight - weight[position], 0), all_total - total[position])
-        sizes[own] = np.abs(residuals.error[own]) / at(others, residuals.step[own])
+        scaled[own] = residuals.error[own] / at(others, residuals.step[own])
     return Band(
         scale=scale_from(all_weight, all_total),
-        multiple=max(conformal_multiple(sizes, residuals.batch), 1.0),
+        multiple=max(conformal_multiple(scaled, residuals.batch), 1.0),
         floor=floor_of(data),
         signal_loss=np.zeros(len(data.names)),
         overrun_per_step=data.quality_range / data.typical_steps,

@@ -56,7 +56,7 @@ def fit_residual_process(data: TrainingSet, residuals: Residuals, band: Band) ->
     squares = np.zeros(real.shape)
     squares[real] = surprise**2
     widened = widening(squares.cumsum(axis=1) - squares, np.arange(longest))[real]
-    return process_of(best, conformal_multiple(np.abs(surprise) / widened, np.nonzero(real)[0]))
+    return process_of(best, conformal_multiple(surprise / widened, np.nonzero(real)[0]))
 
 
 def fit_harvest_regression(

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import stdtrit
 
 from engine.arrays import FloatArray, IntArray
 from engine.model.band import COVERAGE
 from engine.validation.training_set import TrainingSet
+
+ERRORS_FOR_A_QUANTILE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,11 +34,19 @@ def residuals_of(data: TrainingSet, curves: Sequence[FloatArray]) -> Residuals:
     return Residuals(position[usual], step[usual], error[usual])
 
 
-def conformal_multiple(sizes: FloatArray, batch: IntArray) -> float:
-    """The size that 95% of a new batch's errors should stay under. Every batch has one vote."""
+def conformal_multiple(errors: FloatArray, batch: IntArray) -> float:
+    """The size that 95% of a new batch's scaled errors should stay under. Every batch has one vote.
+
+    A quantile of few independent errors is unsteady and too small, so it gives way to Student's t.
+    """
     _, position, counts = np.unique(batch, return_inverse=True, return_counts=True)
+    votes, sizes = 1 / counts[position] / len(counts), np.abs(errors)
+    mean_square = max(votes @ errors**2, 1e-12)
+    # Errors that go together within a batch count for fewer.
+    shared = np.mean((np.bincount(position, errors) / counts) ** 2) / mean_square
+    independent = np.clip(len(counts) / max(shared, 1e-3), len(counts), len(errors))
     order = np.argsort(sizes)
-    reached = np.cumsum(1 / counts[position][order]) / len(counts)
-    quantile = sizes[order][min(np.searchsorted(reached, COVERAGE), len(sizes) - 1)]
-    # Errors go together within a batch, so a few batches understate what the next one can do.
-    return float(quantile * (1 + 0.5 / len(counts)))
+    quantile = sizes[order][min(np.searchsorted(votes[order].cumsum(), COVERAGE), len(sizes) - 1)]
+    student = stdtrit(independent, (1 + COVERAGE) / 2) * np.sqrt(mean_square)
+    trust = independent / (independent + ERRORS_FOR_A_QUANTILE)
+    return float(trust * quantile + (1 - trust) * student)

@@ -20,8 +20,8 @@ def rows_of(path):
 
 def test_methods_lists_each_id_once_and_first(brothcast):
     ids = [line.split()[0] for line in brothcast("methods").out.splitlines()]
-    promised = """auto mean-curve pls mpls ext-score-mpls score-mpls fcm-x-mpls fcm-xy-mpls svr pca-svr ica-svr
-        kpca-svr kica-svr bi-svr kmeans-svr isodata-svr kpls kqmir"""
+    promised = """auto mean-curve pls mpls ext-score-mpls score-mpls fcm-x-mpls fcm-xy-mpls svr pca-svr
+        ica-svr kpca-svr kica-svr bi-svr kmeans-svr isodata-svr kpls kqmir"""
     assert sorted(ids) == sorted(promised.split())
 
 
