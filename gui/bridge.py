@@ -20,6 +20,7 @@ class Task:
     failed: Callable[[InputError], object] | None = None  # without it, the window's own banner says why
     cancelled: Callable[[], object] | None = None
     ended: Callable[[], object] | None = None  # first, however it ends
+    short: bool = False
     id: int = 0
     fraction: float = 0.0
     doing: str = ""
@@ -28,6 +29,7 @@ class Task:
 class Bridge(QObject):
     """Calls a task's callbacks on the GUI thread."""
 
+    delivering = Signal()  # just before a result's or an ending's callbacks
     activity = Signal()  # a titled task was queued, moved on or ended
     refused = Signal(object)  # an InputError that its task had no callback for
     crashed = Signal(object)  # any other exception; the worker has logged it
@@ -48,11 +50,10 @@ class Bridge(QObject):
     def shown(self) -> list[Task]:
         return [task for task in self._tasks.values() if task.title]
 
-    def submit(self, job: Job, task: Task, *, short: bool = False) -> Task:
-        task.id = self._worker.submit(job, short=short)
+    def submit(self, job: Job, task: Task) -> Task:
+        task.id = self._worker.submit(job, short=task.short)
         self._tasks[task.id] = task
-        if task.title:
-            self.activity.emit()
+        self._report(task)
         return task
 
     def cancel(self, task: Task) -> None:
@@ -63,7 +64,13 @@ class Bridge(QObject):
         """Cancel a task whose result is no longer wanted. None of its callbacks is called again."""
         if task and self._tasks.pop(task.id, None):
             self._worker.cancel(task.id)
-            self.activity.emit()
+            self._report(task)
+
+    def forget(self, task: Task) -> None:
+        """As `drop`, but a short job still runs: it may be saving an edit."""
+        if task.short:
+            self._tasks.pop(task.id, None)
+        self.drop(task)
 
     def close(self) -> None:
         self._tasks.clear()
@@ -74,19 +81,22 @@ class Bridge(QObject):
         self._send(message)
 
     def _deliver(self, message: Message) -> None:
+        if not isinstance(message, Progressed):
+            self.delivering.emit()
         if (task := self._tasks.get(message.job)) is None:
             return
         if isinstance(message, Progressed):
             task.fraction, task.doing = message.fraction, message.doing
+            self._report(task)
         elif not isinstance(message, Partial):
-            del self._tasks[task.id]
+            self._report(self._tasks.pop(task.id))
+            self._end(task, message)
+        elif task.partial:
+            task.partial(message.result)
+
+    def _report(self, task: Task) -> None:
         if task.title:
             self.activity.emit()
-        if isinstance(message, Partial):
-            if task.partial:
-                task.partial(message.result)
-        elif not isinstance(message, Progressed):
-            self._end(task, message)
 
     def _end(self, task: Task, message: Message) -> None:
         if task.ended:

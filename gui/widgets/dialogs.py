@@ -1,5 +1,6 @@
 """Asking for files and words. Tests replace the functions of `QFileDialog` that these call."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -10,6 +11,7 @@ from gui.widgets.layout import column
 from gui.widgets.text import Label
 
 FOLDER = "last_folder"
+ENDING = re.compile(r"\*(\.\w+)")
 
 
 def ask_open_paths(parent: QWidget, title: str, kinds: str) -> list[Path]:
@@ -23,15 +25,15 @@ def ask_open_path(parent: QWidget, title: str, kinds: str) -> Path | None:
 
 
 def ask_save_path(parent: QWidget, title: str, suggested: str, kinds: str) -> Path | None:
-    """`suggested` is a file name. A name typed with no ending gets that one's."""
+    """`suggested` is a file name. A name typed with none of the endings in `kinds` gets the chosen kind's."""
     safe = "".join("_" if letter in '<>:"/\\|?*' else letter for letter in suggested)
-    name, _ = QFileDialog.getSaveFileName(parent, title, str(_folder() / safe), kinds)
+    name, kind = QFileDialog.getSaveFileName(parent, title, str(_folder() / safe), kinds)
     if not name:
         return None
     path = _remembered(name)
-    if path.suffix:
+    if path.suffix.lower() in ENDING.findall(kinds):
         return path
-    path = path.with_suffix(Path(safe).suffix)
+    path = path.with_name(path.name + next(iter(ENDING.findall(kind)), Path(safe).suffix))
     return path if not path.exists() or confirm(parent, f"{path.name} exists already.", "Replace") else None
 
 

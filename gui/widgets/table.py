@@ -35,13 +35,13 @@ class _Rows(QAbstractTableModel):
         self.header: Sequence[str] = ()
         self.rows: Sequence[Sequence[Cell]] = ()
         self.order: list[int] = []  # the rows as they are shown
-        self._alignments: list[Qt.AlignmentFlag] = []
+        self.alignments: list[Qt.AlignmentFlag] = []
 
     def fill(self, header: Sequence[str], rows: Sequence[Sequence[Cell]]) -> None:
         self.beginResetModel()
         self.header, self.rows, self.order = header, rows, list(range(len(rows)))
         numeric = (any(isinstance(row[j], int | float) for row in rows) for j in range(len(header)))
-        self._alignments = [RIGHT if flag else LEFT for flag in numeric]
+        self.alignments = [RIGHT if flag else LEFT for flag in numeric]
         self.endResetModel()
 
     def rowCount(self, parent: Index = ROOT) -> int:
@@ -57,7 +57,7 @@ class _Rows(QAbstractTableModel):
         if role == Role.DisplayRole:
             return cell_text(self.cell(index))
         if role == Role.TextAlignmentRole:
-            return self._alignments[index.column()]
+            return self.alignments[index.column()]
         if role == Role.ToolTipRole and isinstance(cell := self.cell(index), str):
             return tooltip(cell)
         return None
@@ -66,7 +66,7 @@ class _Rows(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal or section >= len(self.header):
             return None
         if role == Role.TextAlignmentRole:
-            return self._alignments[section]
+            return self.alignments[section]
         return self.header[section] if role == Role.DisplayRole else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
@@ -123,6 +123,8 @@ class TableView(QTableView):
         for column in range(len(header)):
             wanted = max(self.sizeHintForColumn(column) + 12, heads.sectionSizeHint(column))
             self.setColumnWidth(column, min(wanted, WIDEST_COLUMN))
+        # Stretched, a last column of numbers would stand far from the others.
+        heads.setStretchLastSection(bool(header) and self._rows.alignments[-1] == LEFT)
 
     def selected(self) -> list[int]:
         return [
@@ -154,7 +156,6 @@ class TableView(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         heads = self.horizontalHeader()
-        heads.setStretchLastSection(True)
         heads.setHighlightSections(False)
         heads.setResizeContentsPrecision(40)
         heads.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

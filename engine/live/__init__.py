@@ -1,0 +1,1 @@
+"""Batches as they run: replayed, or followed from growing files."""

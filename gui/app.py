@@ -1,0 +1,81 @@
+"""Starting the window. Nothing heavy is imported until it has been painted."""
+
+import gc
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QApplication
+
+from engine.progress import Progress, each
+from gui import files
+from gui.bridge import Task
+from gui.crashes import catch_crashes
+from gui.settings import settings
+from gui.theme import icon, theme
+from gui.window import Window
+
+SWITCH_INTERVAL_S = 0.0002  # Python's own 5 ms lets a busy engine starve a repaint of many short calls
+COLLECT_EVERY_MS = 1000
+FULL_COLLECTION_EVERY = 30
+ENGINE_MODULES = "engine.importing.importer", "engine.training.compare"
+GUI_MODULES = "pyqtgraph", "gui.plots.exhibits"
+
+
+def run_window(project: Path | None = None, demo: bool = False) -> int:
+    app = QApplication.instance() or QApplication(sys.argv[:1])
+    catch_crashes()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    window = open_window(project, demo)
+    status = app.exec()
+    window.close()
+    return status
+
+
+def open_window(project: Path | None = None, demo: bool = False) -> Window:
+    QApplication.setApplicationName("Brothcast")
+    QApplication.setWindowIcon(icon("brothcast"))
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    theme.install(str(settings().value("theme", "system")))
+    window = Window()
+    _collect_garbage_on_a_timer(window)
+    window.show()
+    QApplication.processEvents()
+    if project:
+        files.open_project(window.session, window, project)
+    elif demo:
+        files.open_example(window.session, window, "penicillin")
+    else:
+        window.session.new_project()
+    window.session.when_ready(lambda: _warm_up(window))
+    return window
+
+
+def _collect_garbage_on_a_timer(window: Window) -> None:
+    """Left to itself, the collector may free a discarded plot on the engine's thread, which crashes Qt."""
+    ticks = 0
+
+    def collect() -> None:
+        nonlocal ticks
+        ticks += 1
+        gc.collect(1 if ticks % FULL_COLLECTION_EVERY else 2)
+
+    gc.disable()
+    timer = QTimer(window, interval=COLLECT_EVERY_MS)
+    timer.timeout.connect(collect)
+    timer.start()
+
+
+def _warm_up(window: Window) -> None:
+    """Load the big libraries while the user is still choosing, and not in the middle of their first job."""
+
+    def load(progress: Progress) -> None:
+        for name, _ in each(ENGINE_MODULES, progress):
+            import_module(name)
+
+    for name in GUI_MODULES:
+        import_module(name)
+    # Frozen objects are never scanned again, which keeps a full collection short.
+    window.session.bridge.submit(load, Task(done=lambda _: gc.freeze()))

@@ -1,0 +1,135 @@
+"""The menu bar, and with it every shortcut that works on all pages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenu, QMessageBox
+
+from engine import __version__
+from gui import files
+from gui.page import PAGES
+from gui.settings import home, recent_projects, settings
+from gui.theme import theme
+from gui.widgets.dialogs import message_box
+from gui.widgets.text import no_mnemonic
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+THEMES = {"system": "As the &system", "light": "&Light", "dark": "&Dark"}
+ABOUT = f"""Brothcast {__version__}
+
+What is in the fermenter now, and what will be at harvest.
+It works offline: nothing leaves this computer."""
+KEYS = """Ctrl+1 to Ctrl+6: go to a page
+Tab and Shift+Tab: move between controls
+Ctrl+. (full stop): cancel the running job
+
+Replay
+Space: play or pause
+Left and Right: one step (with Shift, ten)
+Home and End: the batch's start and end
+
+Plots
+Drag a box, Ctrl+wheel, or + and -: zoom
+Alt+Left and Alt+Right: move
+Double-click, or 0: reset the zoom
+Right-click, or the menu key: copy or save as an image
+
+Tables
+Click a heading: sort
+Ctrl+C: copy"""
+
+
+class Menus(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._session = window, window.session
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_help(bar.addMenu("&Help"))
+        self._session.changed.connect(self._name_undo)
+
+    def _fill_file(self, menu: QMenu) -> None:
+        session, window = self._session, self._window
+        _add(menu, "&New project", "Ctrl+N", lambda: files.new_project(session, window))
+        _add(menu, "&Open project…", "Ctrl+O", lambda: files.open_project(session, window))
+        self._recent = menu.addMenu("Open &recent")
+        menu.aboutToShow.connect(self._list_recent)
+        _add(menu, "&Save", "Ctrl+S", lambda: session.when_ready(self._save))
+        _add(menu, "Save &as…", "Ctrl+Shift+S", window.save_as)
+        menu.addSeparator()
+        _add(menu, "&Import files…", "Ctrl+I", lambda: files.import_files(session, window))
+        _add(menu, "&Export report…", "Ctrl+E", lambda: session.when_ready(window.export_report))
+        menu.addSeparator()
+        _add(menu, "E&xit", "Ctrl+Q", window.close)
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        self.undo = _add(menu, "&Undo", "Ctrl+Z", lambda: self._session.edit(lambda project: project.undo()))
+        self.redo = _add(menu, "&Redo", "Ctrl+Y", lambda: self._session.edit(lambda project: project.redo()))
+        self.redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
+        self.undo.setEnabled(False)
+        self.redo.setEnabled(False)
+        menu.addSeparator()
+        _add(menu, "&Cancel the running job", "Ctrl+.", self._window.status.cancel_job)
+
+    def _fill_view(self, menu: QMenu) -> None:
+        for number, name in enumerate(PAGES, 1):
+            _add(menu, name, f"Ctrl+{number}", partial(self._session.show_page, name))
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for choice, text in THEMES.items():
+            action = group.addAction(_add(themes, text, "", partial(_choose_theme, choice)))
+            action.setCheckable(True)
+            action.setChecked(choice == theme.choice)
+
+    def _fill_help(self, menu: QMenu) -> None:
+        self.help = menu
+        _add(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
+        _add(menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home())))
+        menu.addSeparator()
+        _add(menu, "&About Brothcast", "", lambda: self._tell(ABOUT))
+
+    def _save(self) -> None:
+        if self._session.snapshot.unnamed:
+            self._window.save_as()
+        else:
+            self._session.say(f"Everything is already saved, in {self._session.snapshot.path}.")
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in recent_projects():
+            opening = partial(files.open_project, self._session, self._window, path)
+            _add(self._recent, no_mnemonic(str(path)), "", opening)
+        self._recent.setEnabled(not self._recent.isEmpty())
+
+    def _name_undo(self) -> None:
+        snapshot = self._session.snapshot
+        for action, verb, label in (
+            (self.undo, "&Undo", snapshot.undo_label),
+            (self.redo, "&Redo", snapshot.redo_label),
+        ):
+            action.setText(f"{verb}: {no_mnemonic(label)}" if label else verb)
+            action.setEnabled(bool(label))
+
+    def _tell(self, text: str) -> None:
+        message_box(self._window, text, QMessageBox.Icon.NoIcon).open()
+
+
+def _add(menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
+    action = menu.addAction(text)
+    action.setShortcut(QKeySequence(keys))
+    action.triggered.connect(lambda: act())
+    return action
+
+
+def _choose_theme(choice: str) -> None:
+    theme.choose(choice)
+    settings().setValue("theme", choice)

@@ -1,0 +1,136 @@
+"""The one window: pages down the left, the page itself, and the status bar."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QScrollArea, QStackedWidget
+
+from gui import files
+from gui.crashes import show_crash
+from gui.menus import Menus
+from gui.page import PAGES, Page
+from gui.session import Session
+from gui.settings import remember_project, settings
+from gui.sidebar import Sidebar
+from gui.status import StatusBar
+from gui.widgets.layout import PAGE_MARGIN, column, holding, row, scrolling
+from gui.widgets.panels import Banner
+
+USUAL_SIZE = 1366, 768
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.session = session = Session(self)
+        self.sidebar, self.status, self.banner = (
+            Sidebar(session, self.save_as),
+            StatusBar(session.bridge),
+            Banner(),
+        )
+        self._stack = QStackedWidget()
+        self._pages: dict[str, tuple[Page, QScrollArea]] = {}
+        self._remembered: Path | None = None
+        self.page_name = "Start"
+        self._lay_out()
+        self.menus = Menus(self)
+        self._connect()
+        self._show_page("Start", {})
+
+    def page(self, name: str) -> Any:
+        if name not in self._pages:
+            module, _, kind = PAGES[name].rpartition(".")
+            page = getattr(import_module(module), kind)(self.session)
+            # On a small screen, or at a large scale, a page scrolls rather than lose its edge.
+            self._pages[name] = page, scrolling(page)
+            self._stack.addWidget(self._pages[name][1])
+        return self._pages[name][0]
+
+    def save_as(self) -> None:
+        self.session.when_ready(lambda: files.save_as(self.session, self))
+
+    def export_report(self) -> None:
+        if not self.page(self.page_name).export_report():
+            self.session.show_page("Replay")
+            if not self.page("Replay").export_report():
+                self.session.say("There is nothing to report on until a model has been trained.")
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        # Later, or the file manager would hang for as long as a dialog is open.
+        QTimer.singleShot(0, self, lambda: self.session.when_ready(lambda: self._take(paths)))
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        settings().setValue("geometry", self.saveGeometry())
+        self.session.close()
+
+    def _lay_out(self) -> None:
+        self.setWindowTitle("Brothcast")
+        self.setAcceptDrops(True)
+        notice = column(self.banner)
+        notice.setContentsMargins(PAGE_MARGIN, PAGE_MARGIN // 2, PAGE_MARGIN, 0)
+        self.setCentralWidget(
+            holding(row(self.sidebar, (column(notice, (self._stack, 1), spacing=0), 1), spacing=0))
+        )
+        self.setStatusBar(self.status)
+        self.setMinimumSize(640, 400)
+        geometry = settings().value("geometry")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(USUAL_SIZE[0], room.width()), min(USUAL_SIZE[1], room.height() - 40))
+
+    def _connect(self) -> None:
+        session = self.session
+        self.sidebar.pages.currentTextChanged.connect(self._page_picked)
+        session.navigated.connect(self._show_page)
+        session.said.connect(self.status.say)
+        session.warned.connect(self.banner.fail)
+        session.bridge.refused.connect(self.banner.fail)
+        session.bridge.crashed.connect(show_crash)
+        session.closing.connect(self._drop_pages)
+        session.opened.connect(self._project_opened)
+        session.changed.connect(self._name_project)
+
+    def _page_picked(self, name: str) -> None:
+        if name != self.page_name:
+            self._show_page(name, {})
+
+    def _show_page(self, name: str, arguments: dict[str, Any]) -> None:
+        self.page_name = name
+        self.sidebar.pages.setCurrentRow(list(PAGES).index(name))
+        if name != "Start" and not self.session.ready:
+            return
+        page = self.page(name)
+        self._stack.setCurrentWidget(self._pages[name][1])
+        page.catch_up()
+        page.visit(**arguments)
+
+    def _project_opened(self) -> None:
+        if self._remembered or self.session.snapshot.batches:
+            self.banner.clear()
+        self._show_page(self.page_name, {})
+
+    def _drop_pages(self) -> None:
+        for name in [name for name in self._pages if name != "Start"]:
+            page, area = self._pages.pop(name)
+            page.leave()
+            self._stack.removeWidget(area)
+            area.deleteLater()
+
+    def _name_project(self) -> None:
+        snapshot = self.session.snapshot
+        self.setWindowTitle(f"{snapshot.name} – Brothcast")
+        worth_keeping = snapshot.batches or snapshot.versions or not snapshot.unnamed
+        if worth_keeping and snapshot.path != self._remembered:
+            self._remembered = snapshot.path
+            remember_project(snapshot.path)
+
+    def _take(self, paths: list[Path]) -> None:
+        if not self.page(self.page_name).take_files(paths):
+            files.open_dropped(self.session, self, paths)
