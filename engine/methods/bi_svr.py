@@ -1,0 +1,76 @@
+"""Bi-SVR: calibrate the readings, let a first SVR calibrate the assays, and fit a second on both."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.methods import svr
+from engine.methods.calibrating import calibrated_assays, fit_alignment, fit_calibration
+from engine.methods.corrections import Corrections
+from engine.methods.method import Fit, Method, Setting
+from engine.model.parts.base import Beside, Chain, Columns, Part
+from engine.model.recipe import Settings
+from engine.progress import Progress, each, within
+from engine.validation.training_set import TrainingSet
+from engine.validation.tuning import held_out_curves
+
+ALPHA = Setting(
+    "alpha", "A value is corrected if its chance of being sound is under this.", 0.0, 0.5, default=0.05
+)
+WARP = Setting(
+    "warp", "How far a batch may run ahead or behind, as a share of its length.", 0.0, 0.5, default=0.15
+)
+
+
+def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
+    alpha, warp = float(settings["alpha"] or 0), float(settings["warp"] or 0)
+    calibrate, corrections = _calibrate_readings(data, alpha, warp, within(progress, 0, 0.2))
+    layer = svr.fit(corrections.calibrated, settings, within(progress, 0.2, 0.7))
+    both = _calibrate_assays(corrections.calibrated, layer.chosen, alpha, within(progress, 0.7, 0.85))
+    corrections = replace(corrections, calibrated=both)
+    # With no assay changed, the second layer would come out the same as the first.
+    if corrections.changed_assays().any():
+        framing = {name: layer.chosen[name] for name in ("inputs", "lags", "lag_steps")}
+        layer = svr.fit(both, {**settings, **framing}, within(progress, 0.85, 1))
+    estimator = Chain((calibrate, layer.estimator))
+    return Fit(
+        estimator, layer.chosen, exhibits=lambda _: corrections.exhibits(), notes=(corrections.note(),)
+    )
+
+
+def _calibrate_readings(
+    data: TrainingSet, alpha: float, warp: float, progress: Progress
+) -> tuple[Part, Corrections]:
+    """The part from signals to calibrated signals, and what it makes of the training batches."""
+    alignment = fit_alignment(data, warp, within(progress, 0, 0.15))
+    batches = each(data.batches, within(progress, 0.15, 0.75))
+    aligned = [alignment.over(batch.signals)[:, 0].astype(int) for batch, _ in batches]
+    calibration = fit_calibration(data, aligned, alpha, within(progress, 0.75, 0.85))
+    calibrated, unusual = [], []
+    for (batch, _), steps in zip(each(data.batches, within(progress, 0.85, 1)), aligned, strict=True):
+        signals, flags = calibration.examine(steps, batch.signals)
+        calibrated.append(replace(batch, signals=signals))
+        unusual.append(flags)
+    part = Chain((Beside((alignment, Columns(np.arange(len(data.names))))), calibration))
+    return part, Corrections(data, replace(data, batches=tuple(calibrated)), aligned, unusual)
+
+
+def _calibrate_assays(data: TrainingSet, settings: Settings, alpha: float, progress: Progress) -> TrainingSet:
+    """An SVR bends toward a bad assay that it has seen, so each is judged by one that has not."""
+    if len(data) == 1:
+        return data
+    curves = held_out_curves(data, lambda fold, share: svr.fit(fold, settings, share).estimator, progress)
+    predicted = [curve[batch.target_steps] for curve, batch in zip(curves, data.batches, strict=True)]
+    assays = calibrated_assays(data, predicted, alpha)
+    return replace(
+        data, batches=tuple(replace(b, targets=y) for b, y in zip(data.batches, assays, strict=True))
+    )
+
+
+BI_SVR = Method(
+    "bi-svr",
+    "Bi-SVR",
+    "Repairs readings and assays that the rest contradict, then fits an SVR.",
+    fit,
+    (ALPHA, WARP, *svr.SVR_SETTINGS),
+)

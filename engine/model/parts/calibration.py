@@ -1,0 +1,74 @@
+"""Bayesian calibration: a reading that the other signals contradict gives way to what they imply."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.model.parts.base import Part
+
+PRIOR_BIASED = 0.05
+BIASED_VARIANCE = 25.0  # of a biased value's standardised residual; a sound one's is 1
+
+
+def probability_sound(residual: FloatArray) -> FloatArray:
+    """The posterior of "sound", N(0, 1), against "biased", N(0, 25)."""
+    odds = (1 - PRIOR_BIASED) / PRIOR_BIASED * np.sqrt(BIASED_VARIANCE)
+    odds = odds * np.exp(-0.5 * residual**2 * (1 - 1 / BIASED_VARIANCE))
+    return odds / (1 + odds)
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration(Part):
+    """The aligned step, then the signals -> the signals, repaired. A missing one (NaN) is filled in."""
+
+    centre: FloatArray  # (aligned steps, signals)
+    deviation: FloatArray
+    precisions: FloatArray  # (stretches, signals, signals), of the standardised signals
+    stretch_of: IntArray  # (aligned steps,)
+    alpha: float
+    most_repairs: int  # in one sample; with more signals off, it is the batch that is unusual
+
+    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
+        return self.examine(x[:, 0].astype(int), x[:, 1:])[0]
+
+    def examine(self, aligned: IntArray, signals: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """The calibrated signals, and which rows were too unusual to repair."""
+        z = (signals - self.centre[aligned]) / self.deviation[aligned]
+        missing = np.isnan(z)
+        z[missing] = 0
+        shift, unusual = np.zeros_like(z), np.zeros(len(z), bool)
+        for rows in _alike(self.stretch_of[aligned], missing):
+            precision = self.precisions[self.stretch_of[aligned[rows[0]]]]
+            shift[rows], unusual[rows] = self._repair(z[rows], precision, missing[rows[0]], self.most_repairs)
+        return np.where(missing, self.centre[aligned], signals) + shift * self.deviation[aligned], unusual
+
+    def _repair(
+        self, z: FloatArray, precision: FloatArray, dropped: BoolArray, allowed: int
+    ) -> tuple[FloatArray, BoolArray]:
+        """The shift that takes the dropped signals, and up to `allowed` more, to their conditional means."""
+        shift, residual = _conditioned(z, precision, dropped)
+        unusual = (probability_sound(residual) < self.alpha).any(axis=1)
+        worst = np.where(unusual, np.abs(residual).argmax(axis=1), -1)
+        for signal in np.unique(worst[unusual]) if allowed else ():
+            rows = np.flatnonzero(worst == signal)
+            also = dropped | (np.arange(len(dropped)) == signal)
+            further, unusual[rows] = self._repair(z[rows], precision, also, allowed - 1)
+            shift[rows] = np.where(unusual[rows, None], shift[rows], further)
+        return shift, unusual
+
+
+def _conditioned(z: FloatArray, precision: FloatArray, dropped: BoolArray) -> tuple[FloatArray, FloatArray]:
+    """The dropped signals' shifts, and each other signal's standardised residual given the rest of those."""
+    shift, diagonal = np.zeros_like(z), np.diag(precision)
+    if dropped.any():
+        gain = np.linalg.solve(precision[np.ix_(dropped, dropped)], precision[dropped])
+        shift[:, dropped] = -z @ gain.T
+        diagonal = np.where(dropped, np.inf, diagonal - (precision[dropped] * gain).sum(axis=0))
+    return shift, (z + shift) @ precision / np.sqrt(diagonal)
+
+
+def _alike(stretch: IntArray, missing: BoolArray) -> list[IntArray]:
+    """Runs of rows that share a precision matrix and lack the same signals."""
+    changes = (stretch[1:] != stretch[:-1]) | (missing[1:] != missing[:-1]).any(axis=1)
+    return np.split(np.arange(len(stretch)), np.flatnonzero(changes) + 1)
