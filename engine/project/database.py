@@ -25,6 +25,7 @@ NOTHING_LOST = "The change was not made; everything before it is safe."
 Key = tuple[str, str]  # an item's kind and name
 Items = Mapping[Key, str | None]  # JSON; None where there is no such item
 
+# Its very wording is the format: opening compares a file's tables with it.
 SCHEMA = f"""
 PRAGMA application_id = {int.from_bytes(APPLICATION_ID)};
 PRAGMA user_version = {FORMAT};
@@ -70,15 +71,8 @@ class Database:
         """Around whatever reads the file or makes sense of its content."""
         try:
             yield
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"{self.path} cannot be read: {error}. Check that its drive is connected and that no other "
-                "program is using it, or copy it with any -journal file to a folder that you may write to."
-            ) from error
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError, OSError) as error:
-            raise InputError(
-                f"{self.path} is damaged, and has been left as it is. Open a backup or another copy."
-            ) from error
+            raise _cannot_read(self.path, error) from error
 
     def items(self) -> dict[Key, str]:
         rows = self._checked("SELECT kind, name, value, crc FROM items ORDER BY rowid")
@@ -181,7 +175,7 @@ def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
 def _locked(path: Path, stack: ExitStack) -> bool:
     try:
         stack.callback(Lock(path).release)
-    except sqlite3.OperationalError:
+    except sqlite3.DatabaseError:
         return False
     return True
 
@@ -218,6 +212,16 @@ def _new_file(path: Path) -> Iterator[sqlite3.Connection]:
                 path.with_name(f"{path.name}-journal").unlink()
     except sqlite3.DatabaseError as error:
         raise _cannot_save(path, error) from error
+
+
+def _cannot_read(path: Path, error: Exception) -> InputError:
+    passing = ("SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+    if not getattr(error, "sqlite_errorname", "").startswith(passing):
+        return InputError(f"{path} is damaged, and has been left as it is. Open a backup or another copy.")
+    return InputError(
+        f"{path} cannot be read: {error}. Check that its drive is connected and that no other program is "
+        "using it, or copy it with any -journal file to a folder that you may write to."
+    )
 
 
 def _cannot_save(path: Path, error: sqlite3.Error) -> InputError:

@@ -7,6 +7,7 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -85,7 +86,7 @@ def read_item(kind: str, name: str, text: str, blob: Blob) -> Any:
     data = json.loads(text)
     match kind:
         case "batches":
-            return data["position"], _batch(name, data, blob(data["blob"]))
+            return data["position"], _batch(name, data, _verified(blob, data["blob"]))
         case "versions":
             digest = data.pop("blob")
             model = model_from_bytes(blob(digest), f"Version {name} of the project's models")
@@ -122,8 +123,9 @@ def _verified(blob: Blob, digest: str) -> bytes:
 
 
 def _batch(name: str, data: dict[str, Any], packed: bytes) -> Batch:
-    table = pq.ParquetFile(pa.BufferReader(_verified(lambda _: packed, data["blob"]))).read(use_threads=False)
-    columns = (table[column].to_numpy() for column in ("age", "signal", "value"))
+    table = pq.ParquetFile(pa.BufferReader(packed)).read(use_threads=False)
+    # Not `to_numpy`, which loads pandas.
+    columns = (np.from_dlpack(table[column].combine_chunks()) for column in ("age", "signal", "value"))
     return Batch(
         name=name,
         readings=Readings(tuple(data["signals"]), *columns),
@@ -150,8 +152,10 @@ def _import_record(data: dict[str, Any]) -> ImportRecord:
         data["at"],
         data["who"],
         tuple(Source(**source) for source in data["sources"]),
-        *(tuple(data[names]) for names in ("added", "extended", "notes")),  # type: ignore[call-arg]
-        profile=data["profile"] and _profile(data["profile"]),
+        tuple(data["added"]),
+        tuple(data["extended"]),
+        tuple(data["notes"]),
+        data["profile"] and _profile(data["profile"]),
     )
 
 

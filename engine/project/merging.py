@@ -13,17 +13,14 @@ from engine.quantities import number
 SAME_MOMENT_H = 1e-6
 SAME_VALUE = 1e-4  # relative: exports round differently
 MOST_DISAGREEING = 0.01  # of the readings that both have: an export's last row is often still settling
-LONGEST_PAUSE_H = 1.0  # between two exports of one run, beyond its own longest step
+LONGEST_PAUSE_H = 1.0  # between two exports of one run, beyond its usual step
 
 
 def merged(stored: Batch, new: Batch) -> tuple[Batch, list[str]] | None:
     """The two as one, and what the user should be told. None for another run; `stored` if nothing is new."""
-    if new.readings is stored.readings:
-        readings, disagreeing = stored.readings, 0
-    elif (aligned := _on_clock_of(stored, new)) and (joined := _joined(stored, aligned)):
-        new, (readings, disagreeing) = aligned, joined
-    else:
+    if not (aligned := _on_clock_of(stored, new)) or not (joined := _joined(stored, aligned)):
         return None
+    new, (readings, disagreeing) = aligned, joined
     assays, notes = _assays(stored, new)
     if disagreeing:
         notes.append(f"{stored.name}: {disagreeing:,} of the readings differ; the stored ones are kept.")
@@ -53,9 +50,11 @@ def _on_clock_of(stored: Batch, new: Batch) -> Batch | None:
     later_h = _hours_between(stored.started_at, new.started_at)
     if abs(later_h) < SAME_MOMENT_H:
         return new
-    pause = LONGEST_PAUSE_H + np.diff(stored.readings.age).max(initial=0)
+    pause = LONGEST_PAUSE_H + stored.duration / max(1, len(np.unique(stored.readings.age)) - 1)
     # One that starts well before would move age zero, under the models that learned from the batch.
     if not -LONGEST_PAUSE_H <= later_h <= stored.duration + pause:
+        return None
+    if later_h >= stored.duration - SAME_MOMENT_H and _starts_afresh(stored.readings, new.readings):
         return None
     readings = replace(new.readings, age=new.readings.age + later_h)
     return replace(
@@ -64,6 +63,16 @@ def _on_clock_of(stored: Batch, new: Batch) -> Batch | None:
         assays=tuple(_later(assay, later_h) for assay in new.assays),
         markers=tuple(Marker(marker.age + later_h, marker.name) for marker in new.markers),
     )
+
+
+def _starts_afresh(old: Readings, new: Readings) -> bool:
+    """Whether the signals that rose or fell over the stored run are mostly back where it began."""
+    back = []
+    for name in new.names:
+        before, after = (values[np.isfinite(values)] for _, values in (old.of(name), new.of(name)))
+        if len(before) and len(after) and abs(before[-1] - before[0]) > np.ptp(before) / 2:
+            back.append(abs(after[0] - before[0]) < abs(after[0] - before[-1]))
+    return bool(back) and 2 * sum(back) >= len(back)
 
 
 def _hours_between(first: datetime, second: datetime) -> float:
@@ -111,7 +120,7 @@ def _against(
     """Which new readings of a signal have a stored one at their moment, and which of those differ."""
     first = np.searchsorted(ages, new_ages - SAME_MOMENT_H)
     # A logger can write one moment twice: the second of the new is set against the second of the stored.
-    repeat = np.arange(len(new_ages)) - np.searchsorted(new_ages, new_ages)
+    repeat = np.arange(len(new_ages)) - np.searchsorted(new_ages, new_ages - SAME_MOMENT_H)
     end = np.searchsorted(ages, new_ages + SAME_MOMENT_H)
     stored = values[np.minimum(first + repeat, end - 1)]
     matched = first < end

@@ -1,0 +1,50 @@
+"""A model's checks on the project's batches that it did not learn from."""
+
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+from engine.batch import Batch, name_key
+from engine.errors import InputError
+from engine.model.checks import Checks
+from engine.model.model import Model
+from engine.progress import Progress, each
+from engine.project.snapshot import Snapshot
+from engine.validation.checking import check_batch
+
+# Neither ever changes, so one more batch costs one prediction, not a year's.
+_checked: WeakKeyDictionary[Model, WeakKeyDictionary[Batch, Checks]] = WeakKeyDictionary()
+
+
+def unseen_batches(snapshot: Snapshot, *models: Model) -> list[Batch]:
+    """Those with results that none of the models learned from, the oldest first. Excluded ones are not."""
+    seen = {name_key(name) for model in models for name in model.trained_on}
+    batches = [
+        batch
+        for batch in snapshot.batches_with("train", "test")
+        if name_key(batch.name) not in seen and batch.final_value(models[0].recipe.quality) is not None
+    ]
+    starts = {batch: batch.started_at.replace(tzinfo=None) for batch in batches if batch.started_at}
+    return sorted(batches, key=starts.__getitem__) if len(starts) == len(batches) else batches
+
+
+def checks_by_batch(
+    model: Model, batches: Sequence[Batch], progress: Progress
+) -> tuple[dict[Batch, Checks], dict[str, str]]:
+    """The scored checks of each batch that has some, and by name why each of the others has none."""
+    checks, skipped = {}, {}
+    for batch, _ in each(batches, progress, "Checking the model on new batches"):
+        try:
+            checks[batch] = _checks(model, batch)
+        except InputError as error:
+            skipped[batch.name] = str(error)
+    return checks, skipped
+
+
+def _checks(model: Model, batch: Batch) -> Checks:
+    known = _checked.setdefault(model, WeakKeyDictionary())
+    if batch not in known:
+        model.check([batch])
+        known[batch] = check_batch(model, batch, model.predict(batch)).scored
+    if not len(known[batch]):
+        raise InputError("The model gave no value at the time of any result.")
+    return known[batch]

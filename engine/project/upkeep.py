@@ -1,0 +1,118 @@
+"""How a model is doing on batches that it has not seen: trends, and a warning once it has drifted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.model.checks import Checks
+from engine.model.exhibits import Figure, Table, Trace
+from engine.model.model import Model
+from engine.progress import Progress, silent
+from engine.project.drift import Drift, batches_needed, find_drift
+from engine.project.history import count_of_batches
+from engine.project.snapshot import Snapshot
+from engine.project.unseen import checks_by_batch, unseen_batches
+from engine.quantities import amount, labelled, number
+from engine.validation.scores import Scores, by_batch, score
+
+MOST_NAMES = 5
+NO_BATCHES = "No new batches yet. Import batches with lab results, and this version is checked on them here."
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    drifted: bool
+    headline: str
+    details: tuple[str, ...]
+    figures: tuple[Figure, ...] = ()  # bias, error and coverage; none without batches
+    table: Table | None = None
+
+    def __str__(self) -> str:
+        return " ".join((self.headline, *self.details))
+
+
+def upkeep(snapshot: Snapshot, model: Model, progress: Progress = silent) -> Upkeep:
+    checked, skipped = checks_by_batch(model, unseen_batches(snapshot, model), progress)
+    if not checked:
+        headline = "It could not be checked on any of the new batches." if skipped else NO_BATCHES
+        return Upkeep(False, headline, _skipped(skipped))
+    checks = list(checked.values())
+    new = {batch.name: score(its_checks) for batch, its_checks in checked.items()}
+    held_out = list(by_batch(model.held_out.scored).values())
+    drift = find_drift(held_out, list(new.values()))
+    headline, *details = _warning(model, drift, checks) if drift else _all_clear(model, checks, len(held_out))
+    return Upkeep(
+        bool(drift), headline, (*details, *_skipped(skipped)), _trends(model, new), _table(model.unit, new)
+    )
+
+
+def _warning(model: Model, drift: Drift, checks: Sequence[Checks]) -> tuple[str, ...]:
+    latest = score(Checks.joined(checks[-drift.batches :]))
+    symptom = f"reads {amount(abs(latest.bias), model.unit)} {drift.symptom}"
+    if drift.symptom == "scattered":
+        symptom = "is further off than it was"
+    return (
+        f"This model has drifted: on the last {drift.batches} batches it {symptom}.",
+        _against_training(model, latest),
+        "Check the sensors and the lab's method. If the process itself has changed, retrain.",
+    )
+
+
+def _all_clear(model: Model, checks: Sequence[Checks], held_out: int) -> tuple[str, ...]:
+    figures = _against_training(model, score(Checks.joined(checks)))
+    batches, needed = count_of_batches(len(checks)), batches_needed(held_out)
+    if len(checks) < needed:
+        return f"Too early to tell drift from chance: {batches} checked, where it takes {needed}.", figures
+    return f"No sign of drift on {batches} that it had not seen.", figures
+
+
+def _against_training(model: Model, scores: Scores) -> str:
+    return (
+        f"It was typically within {amount(scores.rmse, model.unit)}, against "
+        f"{number(score(model.held_out).rmse)} when it was validated, and its 95% band held "
+        f"{scores.inside:,} of {scores.count:,}."
+    )
+
+
+def _skipped(reasons: dict[str, str]) -> tuple[str, ...]:
+    if not reasons:
+        return ()
+    names = list(reasons)
+    more = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
+    return (f"Not checked: {', '.join(names[:MOST_NAMES])}{more}. {reasons[names[0]]}",)
+
+
+def _trends(model: Model, new: dict[str, Scores]) -> tuple[Figure, ...]:
+    usual, x = score(model.held_out), np.arange(len(new), dtype=float)
+    ends = np.array([-0.5, len(new) - 0.5])
+
+    def trend(title: str, caption: str, unit: str, values: list[float], expected: float) -> Figure:
+        traces = (
+            Trace("Each batch", x, np.array(values), "points"),
+            Trace("When validated", ends, np.full(2, expected), "dashed"),
+        )
+        return Figure(title, caption, "Batch", labelled(title, unit), traces, tuple(new))
+
+    scores = new.values()
+    return (
+        trend("Bias", "Above zero, the model reads high.", model.unit, [s.bias for s in scores], usual.bias),
+        trend("Error", "The typical error (RMSE).", model.unit, [s.rmse for s in scores], usual.rmse),
+        trend(
+            "In band",
+            "Results inside the 95% band.",
+            "%",
+            [100 * s.coverage for s in scores],
+            100 * usual.coverage,
+        ),
+    )
+
+
+def _table(unit: str, new: dict[str, Scores]) -> Table:
+    errors = (labelled(name, unit) for name in ("RMSE", "Average curve's RMSE", "Bias"))
+    return Table(
+        "New batches",
+        "Batches that the model did not learn from, the oldest first.",
+        ("Batch", "Checked", *errors, "In band (%)"),
+        tuple((name, s.count, s.rmse, s.baseline_rmse, s.bias, 100 * s.coverage) for name, s in new.items()),
+    )
