@@ -2,7 +2,7 @@
 
 import argparse
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from engine.batch import Batch, find_name, name_key
@@ -32,8 +32,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help="a .bcmodel file")
     add_data_arguments(parser, lab_required=False)
     add_out_argument(parser)
-    add_batch_options(parser)
     add = parser.add_argument
+    add_batch_options(add)
     add(
         "--harvest-model",
         metavar="MODEL",
@@ -45,9 +45,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_report_options(parser)
 
 
-def add_batch_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--batches", metavar="NAME", nargs="+", action="extend", help="only these batches")
-    parser.add_argument(
+def add_batch_options(add: Callable[..., object]) -> None:
+    add("--batches", metavar="NAME", nargs="+", action="extend", help="only these batches")
+    add(
         "--lab-feedback",
         metavar="HOURS",
         type=_hours,

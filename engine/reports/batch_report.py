@@ -30,7 +30,6 @@ from engine.reports.events import forecast_warning
 from engine.reports.outcome import Outcome, Request, run_batches
 from engine.validation.review import error_by_phase
 from engine.validation.scores import score
-from engine.validation.verdict import verdict
 
 
 def batch_report(
@@ -51,7 +50,7 @@ def report_of(
     weaknesses, basis = list(_weaknesses(request)), _basis(request)
     sections = [_overview(request, outcomes, weaknesses, basis)] if len(outcomes) > 1 else []
     sections += [_batch(request, outcome, weaknesses, basis) for outcome, _ in each(outcomes, progress)]
-    subject = batches[0].name if len(batches) == 1 else counted(len(batches), "batch", "batches")
+    subject = _title(batches[0]) if len(batches) == 1 else counted(len(batches), "batch", "batches")
     return Report(
         "Batch report",
         f"{subject}, {model.recipe.quality}",
@@ -75,13 +74,16 @@ def _simulation_notices(request: Request, batches: Sequence[Batch]) -> Iterator[
 
 
 def _weaknesses(request: Request) -> Iterator[Notice]:
+    yield from record.retirement_notices(request.cited)
     yield from record.model_notices(request.model)
     if request.companion:
         yield from record.model_notices(request.companion.model, "Weak forecast")
 
 
 def _basis(request: Request) -> Paragraph:
-    return Paragraph(f"Model: {request.cited.name}. {verdict(request.model)} {_feedback(request)}.")
+    return Paragraph(
+        f"Model: {request.cited.name}. {record.track_record(request.model)} {_feedback(request)}."
+    )
 
 
 def _feedback(request: Request) -> str:
@@ -112,7 +114,7 @@ def _overview(
     )
     blocks += [Tiles(tiles), basis, Paragraph(record.alarm_limits(model))]
     blocks += [batch_tables.batches_table(model, outcomes), *_by_phase(model, checks)]
-    return Section("Overview", tuple(blocks), request.cited.name)
+    return Section("Overview", tuple(blocks))
 
 
 def _batch(request: Request, outcome: Outcome, weaknesses: Sequence[Notice], basis: Paragraph) -> Section:
@@ -126,7 +128,11 @@ def _batch(request: Request, outcome: Outcome, weaknesses: Sequence[Notice], bas
         blocks += [*_doubt_notices(outcome.predictions), *_findings(request, outcome, basis)]
     else:
         blocks.append(Notice("No predictions", "This batch has too few readings for one step.", serious=True))
-    return Section(outcome.batch.name, tuple(blocks), _describe(outcome.batch), new_page=True)
+    return Section(_title(outcome.batch), tuple(blocks), _describe(outcome.batch), new_page=True)
+
+
+def _title(batch: Batch) -> str:
+    return batch.name if batch.name.casefold().startswith("batch") else f"Batch {batch.name}"
 
 
 def _describe(batch: Batch) -> str:
@@ -207,7 +213,7 @@ def _batch_tiles(request: Request, outcome: Outcome) -> Iterator[Tile]:
 
 def _last_tile(what: str, predictions: Predictions, unit: str) -> Tile:
     label, value = f"{what} at {number(predictions.age[-1])} h", float(predictions.value[-1])
-    band = f"95% band {number(predictions.lower[-1])} to {number(predictions.upper[-1])}"
+    band = f"band {number(predictions.lower[-1])} to {number(predictions.upper[-1])}"
     return Tile(label, value, unit, "withheld" if math.isnan(value) else band)
 
 
@@ -246,4 +252,4 @@ def _record(request: Request, batches: Sequence[Batch], made_at: datetime) -> Se
         record.sources_table(sources_of(batches), request.models),
         Signatures(("Prepared by", "Reviewed by")),
     ]
-    return Section("Record", tuple(blocks), new_page=len(batches) > 1)
+    return Section("Record", tuple(blocks), new_page=True)

@@ -1,5 +1,6 @@
 """The tables of the batch report."""
 
+import math
 from collections.abc import Sequence
 
 from engine.model.exhibits import Table
@@ -27,7 +28,7 @@ def alarms_table(request: Request, outcome: Outcome) -> Table:
         )
         for alarm in outcome.alarms
     )
-    meaning = "An alarm means that the signals were unlike those of good batches." if rows else "No alarm."
+    meaning = "Where the signals were unlike those of good batches." if rows else "No alarm."
     header = ("From (h)", "Until (h)", "Signals most to blame", "Limit passed", "Acknowledgement")
     return Table("Alarms", f"{meaning} {alarm_limits(request.model)}", header, rows)
 
@@ -56,7 +57,8 @@ def _assay_row(result: Result) -> Row:
     measured = f"{assay.limit} {number(assay.value)}" if assay.limit else assay.value
     if result.unscored:
         return (assay.drawn_at, measured, None, None, None, None, f"Not scored: {result.unscored}")
-    figures = result.predicted, result.lower, result.upper, result.predicted - assay.value
+    error = 0.0 if math.isclose(result.predicted, assay.value) else result.predicted - assay.value
+    figures = result.predicted, result.lower, result.upper, error
     return (assay.drawn_at, measured, *figures, _where(result.inside))
 
 

@@ -1,6 +1,7 @@
 """The comparison report: several methods on the same held-out batches."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from engine.errors import InputError
@@ -8,8 +9,9 @@ from engine.model.model import Model
 from engine.reports import record
 from engine.reports.document import Block, Letterhead, Paragraph, Plot, Records, Report, Section, Signatures
 from engine.reports.record import Cited
-from engine.training.compare import Entry, errors_by_age, errors_by_batch, ranked, ranking
-from engine.validation.verdict import verdict
+from engine.training.compare import BASELINE, Entry, errors_by_age, errors_by_batch, ranked, ranking
+
+MOST_PLOTTED = 5  # more lines cannot be told apart
 
 
 def comparison_report(entries: Sequence[Entry], letterhead: Letterhead) -> Report:
@@ -19,7 +21,7 @@ def comparison_report(entries: Sequence[Entry], letterhead: Letterhead) -> Repor
         raise InputError(f"No method gave a model, so there is nothing to compare{cause}")
     model, table, made_at = best.model, ranking(entries), datetime.now().astimezone()
     subject = f"{model.recipe.quality} {'at the end' if model.recipe.final else 'now'}"
-    plots = Plot(errors_by_age(entries), "large"), Plot(errors_by_batch(entries), "large")
+    plots = _plots(entries)
     closing = (
         record.report_facts(made_at, ("Batches", ", ".join(model.trained_on))),
         record.sources_table((), [Cited(model)]),
@@ -33,11 +35,18 @@ def comparison_report(entries: Sequence[Entry], letterhead: Letterhead) -> Repor
     return Report("Comparison report", subject, sections, (records,), letterhead, model.simulated, made_at)
 
 
+def _plots(entries: Sequence[Entry]) -> list[Plot]:
+    leaders = [e for rank, e in enumerate(ranked(entries)) if rank < MOST_PLOTTED or e.method.id == BASELINE]
+    remark = f" The best {MOST_PLOTTED} and the average are shown." if len(leaders) < len(entries) else ""
+    figures = errors_by_age(leaders), errors_by_batch(leaders)
+    return [Plot(replace(figure, caption=figure.caption + remark), "large") for figure in figures]
+
+
 def _lead(title: str, model: Model) -> Iterator[Block]:
     if model.simulated:
         yield record.SIMULATED
     yield from record.model_notices(model, "No useful method")
     yield Paragraph(
-        f"The smallest error is that of {title}. {verdict(model)} "
+        f"The smallest error is that of {title}. {record.track_record(model)} "
         "The best of many methods owes some of its lead to luck, so expect a little more error later."
     )

@@ -20,6 +20,10 @@ Row = tuple[Cell, ...]
 COLOURS = ("#0072B2", "#1F2933", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7B8794")
 
 
+class Limit(float):
+    """A cell with more digits than usual: 297.6 to 298.4 K must not read as 298 to 298."""
+
+
 @dataclass(frozen=True)
 class Letterhead:
     site: str = ""
@@ -140,7 +144,7 @@ def shown(cell: Cell) -> str:
         return "–"
     if isinstance(cell, str):
         return cell
-    return f"{cell:,}" if isinstance(cell, int) else number(cell)
+    return f"{cell:,}" if isinstance(cell, int) else number(cell, 5 if isinstance(cell, Limit) else 3)
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -13,6 +13,7 @@ from engine.reports.document import (
     Block,
     Facts,
     Letterhead,
+    Limit,
     Paragraph,
     Plot,
     Records,
@@ -27,7 +28,6 @@ from engine.reports.document import (
 from engine.reports.record import Cited
 from engine.validation import review
 from engine.validation.scores import by_batch, rms, score
-from engine.validation.verdict import verdict
 
 
 def model_report(
@@ -42,7 +42,7 @@ def model_report(
     sections = (
         Section("Summary", tuple(_summary(cited)), cited.name),
         Section("Validation", tuple(_validation(model, comparison)), new_page=True),
-        Section("Signals", tuple(_signals(model))),
+        Section("Signals", tuple(_signals(model)), new_page=True),
         Section("Method", tuple(_method(model))),
         Section("Batches", tuple(_batches(model, excluded or {}))),
         Section("Record", (*closing, Signatures(("Author", "Approver")))),
@@ -56,8 +56,9 @@ def _summary(cited: Cited) -> Iterator[Block]:
     model = cited.model
     if model.simulated:
         yield record.SIMULATED
+    yield from record.retirement_notices(cited)
     yield from record.model_notices(model)
-    yield Paragraph(str(verdict(model)))
+    yield Paragraph(record.track_record(model))
     yield _headline_figures(model)
     yield Plot(review.predicted_against_measured(model), "half")
     yield Plot(review.error_by_age(model), "half", model.sensor.phases)
@@ -112,7 +113,7 @@ def _against_the_average(model: Model) -> Table:
 
 def _signals(model: Model) -> Iterator[Block]:
     inputs = model.sensor.inputs
-    ranges = (column.tolist() for column in (inputs.low, inputs.high, *inputs.valid_range))
+    ranges = (map(Limit, column) for column in (inputs.low, inputs.high, *inputs.valid_range))
     uses = ["Estimate, alarms" if used else "Alarms only" for used in inputs.used]
     yield Table(
         "Signals and valid ranges",

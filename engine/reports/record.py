@@ -19,18 +19,30 @@ class Cited:
     """A model, and how a reader can find that very one again."""
 
     model: Model
-    version: str = ""  # in a project: "v3, approved by..."
+    version: str = ""  # in a project: its number, and who approved it
     file: Source | None = None
+    state: str = ""  # in a project: draft, approved or retired
 
     @property
     def name(self) -> str:
-        version = self.version or (self.file.name if self.file else "")
-        return f"{self.model.label} ({version})" if version else self.model.label
+        remark = self.state or (self.file.name if self.file else "")
+        return f"{self.model.label} ({remark})" if remark else self.model.label
 
 
 def model_notices(model: Model, label: str = "Weak model") -> Iterator[Notice]:
     if not (judged := verdict(model)).better:
         yield Notice(label, judged.headline, serious=True)
+
+
+def retirement_notices(cited: Cited) -> Iterator[Notice]:
+    if cited.state == "retired":
+        yield Notice("Retired model", f"This is {cited.version}", serious=True)
+
+
+def track_record(model: Model) -> str:
+    """The verdict, less what `model_notices` has said."""
+    judged = verdict(model)
+    return str(judged) if judged.better else " ".join(judged.details)
 
 
 def alarm_limits(model: Model) -> str:
@@ -45,7 +57,7 @@ def model_facts(cited: Cited, title: str = "Model") -> Facts:
     rows: list[tuple[str, Cell]] = [
         ("Name", model.label),
         ("Version", cited.version),
-        ("File", cited.file.name if cited.file else ""),
+        ("File", cited.file.name if cited.file and not cited.version else ""),
         ("Method", model.recipe.method),
         (
             "Trained",

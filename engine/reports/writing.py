@@ -1,12 +1,11 @@
 """Writing a report in the format that its file's ending names."""
 
-import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from itertools import islice
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files import replacing
+from engine.files import check_output, replacing
 from engine.progress import Progress, silent
 from engine.reports.document import Records, Report
 from engine.reports.predictions_csv import ENCODING, csv_text
@@ -26,28 +25,11 @@ def write_report(report: Report, path: Path, write_pdf: WritePdf, progress: Prog
         _write_csv(report.records[0], path, progress)
 
 
-def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_destination(path: Path, inputs: Sequence[Path] = ()) -> None:
     """Refuse, before long work, a file that cannot be written or that is one of the `inputs`."""
-    _ending(path)
-    # Unlike pathlib's, these answer False for a path that may not be looked at.
-    exists, is_folder = os.path.exists, os.path.isdir
-    if is_folder(path):
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    folder = next((parent for parent in path.absolute().parents if exists(parent)), None)
-    if folder is None or not is_folder(folder) or not os.access(folder, os.W_OK):
-        raise InputError(
-            f"{path} cannot be written: {folder or path.anchor} is not a folder that you may write to. "
-            "Choose another folder."
-        )
-    if exists(path) and any(_is_read_from(path, given) for given in inputs if exists(given)):
-        raise InputError(
-            f"{path} is one of the input files, and would be lost. Choose another place or name."
-        )
-
-
-def _is_read_from(path: Path, given: Path) -> bool:
-    in_folder = _ending(path) != ".pdf" and given.resolve() in path.resolve().parents
-    return in_folder or path.samefile(given)
+    # A PDF is never read as data, so it may replace an earlier one in a folder of inputs.
+    read_from = _ending(path) != ".pdf" and any(given.resolve() in path.resolve().parents for given in inputs)
+    check_output(path, [*inputs, path] if read_from else inputs)
 
 
 def _ending(path: Path) -> str:

@@ -42,6 +42,9 @@ def section_pieces(section: Section, width: float, opens_page: bool) -> Iterator
         block = blocks.pop(0)
         if _is_half(block) and blocks and _is_half(blocks[0]):
             yield plot_piece([plot for plot in (block, blocks.pop(0)) if isinstance(plot, Plot)], width)
+        elif blocks and isinstance(blocks[0], Signatures):  # nobody should sign an otherwise empty page
+            *pieces, last = _pieces(block, width)
+            yield from (*pieces, replace(last, keep_with_next=True))
         else:
             yield from _pieces(block, width)
 

@@ -14,7 +14,7 @@ from gui.pdf.axes import Axis, category_axis, number_axis
 from gui.pdf.marks import Mark
 from gui.pdf.pieces import GAP, Piece, pen, rule
 
-HEIGHTS = {"large": 205.0, "wide": 125.0, "half": 135.0}  # of the area inside the axes
+HEIGHTS = {"large": 235.0, "wide": 125.0, "half": 150.0}  # of the area inside the axes
 BETWEEN = 20.0
 LINE = 11.0  # of small text
 KEY_WIDTH = 15.0
@@ -162,7 +162,7 @@ class _Panel:
             if left > self._left and phase.start_h > 0:
                 painter.setPen(pen(text.RULE, 0.5, Qt.PenStyle.DashLine))
                 painter.drawLine(QLineF(left, -LINE, left, self.height))
-            if width > 22:
+            if width > min(45, text.width_of(phase.name, text.SMALL) + 4):
                 text.label(
                     painter, text.elided(phase.name, text.SMALL, width - 4), text.SMALL, left + 2.5, -6
                 )

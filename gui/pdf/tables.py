@@ -1,9 +1,11 @@
 """Tables: numbers lined up on their decimal points, and the header repeated on every page."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, zip_longest
+from itertools import accumulate, pairwise, zip_longest
+from operator import add
 
 from PySide6.QtGui import QPainter
 
@@ -14,9 +16,10 @@ from gui.pdf.pieces import Piece, heading, rule, text_piece
 from gui.pdf.text import Style
 
 GUTTER = 9.0
+MOST_SPARE = 30.0
 PADDING = 2.2
 SIZES = (8.0, 7.5, 7.0, 6.5)  # a crowded table is set smaller before its words are broken
-ROWS_KEPT_TOGETHER = 8  # a table this short is never split
+ROWS_KEPT_TOGETHER = 6  # so many stay with the header
 LONGEST_CELL = 400  # characters; the rest goes on in another row, so that no row outgrows a page
 
 
@@ -32,11 +35,11 @@ def table_pieces(table: Table, width: float) -> list[Piece]:
     if not table.rows:
         return heading(table.title, table.caption, width, keep=False)
     grid = _Grid(table, width)
-    header = grid.header(table.header)
+    header = grid.header([_unit_below(name) for name in table.header])
     repeat = (text_piece(f"{table.title} (continued)", text.HEADING, width), header)
     rows = [part for row in table.rows for part in _split(row)]
-    # Neither the first nor the last two rows are left alone on a page.
-    kept = range(len(rows) - 1) if len(rows) <= ROWS_KEPT_TOGETHER else (0, 1, len(rows) - 3, len(rows) - 2)
+    # Nor do the last rows stand alone on a page.
+    kept = {*range(ROWS_KEPT_TOGETHER - 1), len(rows) - 3, len(rows) - 2} - {len(rows) - 1}
     body = [replace(grid.row(row), keep_with_next=n in kept, repeat=repeat) for n, row in enumerate(rows)]
     return [*heading(table.title, table.caption, width), header, *body]
 
@@ -48,10 +51,21 @@ def _split(row: Sequence[Cell]) -> list[Sequence[Cell]]:
     return list(zip_longest(*parts, fillvalue=""))
 
 
+def _is_numeric(cells: Sequence[Cell]) -> bool:
+    return any(isinstance(cell, int | float) for cell in cells) or all(cell is None for cell in cells)
+
+
+def _unit_below(name: str) -> str:
+    return re.sub(r" (\(.+\))$", "\u2028\\1", name)
+
+
 class _Grid:
     def __init__(self, table: Table, width: float) -> None:
         self._width = width
-        room = width - GUTTER * (len(table.header) - 1)
+        numeric = [_is_numeric(cells) for cells in zip(*table.rows, strict=True)]
+        # Left-aligned text would run into the right-aligned number before it.
+        gutters = [2 * GUTTER if one and not following else GUTTER for one, following in pairwise(numeric)]
+        room = width - sum(gutters)
         for size in SIZES:
             self._body, self._head = Style(size), Style(size - 0.7, bold=True, colour=text.QUIET)
             cells = zip(table.header, zip(*table.rows, strict=True), strict=True)
@@ -59,10 +73,10 @@ class _Grid:
             if sum(column.least for column in self._columns) <= room:
                 break
         self._widths = _share_out(self._columns, room)
-        self._lefts = list(accumulate((one + GUTTER for one in self._widths), initial=0.0))
+        self._lefts = list(accumulate(map(add, self._widths, gutters), initial=0.0))
 
     def _measure(self, name: str, cells: Sequence[Cell]) -> Column:
-        numeric = any(isinstance(cell, int | float) for cell in cells) or not any(cells)
+        numeric = _is_numeric(cells)
         texts = {shown(cell) for cell in cells}
         decimals = max(map(self._fraction, texts)) if numeric else 0.0
         ideal = max(
@@ -113,7 +127,12 @@ class _Grid:
 def _share_out(columns: Sequence[Column], room: float) -> list[float]:
     least, ideal = [column.least for column in columns], [column.ideal for column in columns]
     if sum(ideal) <= room:
-        return [one + (room - sum(ideal)) / len(columns) for one in ideal]
+        # Figures spread evenly, but only so far: the eye must still get from one column to the next.
+        spare = min((room - sum(ideal)) / len(columns), MOST_SPARE)
+        widths = [one + spare for one in ideal]
+        widest_text = max(range(len(columns)), key=lambda n: (not columns[n].numeric, ideal[n]))
+        widths[widest_text] += room - sum(widths)
+        return widths
     if sum(least) > room:
         return _capped(least, room)
     extra = _capped([most - one for most, one in zip(ideal, least, strict=True)], room - sum(least))

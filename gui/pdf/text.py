@@ -6,7 +6,16 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontDatabase,
+    QFontMetricsF,
+    QPainter,
+    QRawFont,
+    QTextLayout,
+    QTextOption,
+)
 
 from engine.errors import InputError
 
@@ -41,7 +50,7 @@ SMALL = Style(7, colour=QUIET)
 
 @lru_cache(maxsize=20_000)
 def width_of(text: str, style: Style) -> float:
-    return QFontMetricsF(_font(style)).horizontalAdvance(_printable(text)) / ENLARGED
+    return QFontMetricsF(_font(style, text)).horizontalAdvance(_printable(text)) / ENLARGED
 
 
 @lru_cache(maxsize=20_000)
@@ -51,7 +60,7 @@ def height_of(text: str, style: Style, width: float) -> float:
 
 def elided(text: str, style: Style, width: float) -> str:
     """One line. The middle gives way, as names tend to differ at their ends."""
-    metrics = QFontMetricsF(_font(style))
+    metrics = QFontMetricsF(_font(style, text))
     return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width * ENLARGED)
 
 
@@ -92,7 +101,7 @@ def check_glyphs(text: str) -> None:
 def _has_glyph(character: str) -> bool:
     if unicodedata.category(character) in ("Cc", "Cf", "Zs", "Zl", "Zp"):
         return True
-    layout = QTextLayout(character, _font(BODY))
+    layout = QTextLayout(character, _font(BODY, ""))
     layout.beginLayout()
     layout.createLine()
     layout.endLayout()
@@ -102,7 +111,7 @@ def _has_glyph(character: str) -> bool:
 
 
 def _lay_out(text: str, style: Style, width: float, align: float) -> QTextLayout:
-    layout = QTextLayout(_printable(text), _font(style))
+    layout = QTextLayout(_printable(text), _font(style, text))
     option = QTextOption(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignAbsolute)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     option.setUseDesignMetrics(True)
@@ -121,13 +130,19 @@ def _printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
-def _font(style: Style) -> QFont:
+def _font(style: Style, text: str) -> QFont:
     font = QFont(_family())
     font.setPixelSize(round(style.size * ENLARGED))
-    font.setBold(style.bold)
+    # A fallback font may have no bold. Qt then prints each glyph twice, and the text would copy so.
+    font.setBold(style.bold and all(map(_in_family, text)))
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setFeature(QFont.Tag("liga"), 0)  # a search for "final" would not find the ligature
     return font
+
+
+@cache
+def _in_family(character: str) -> bool:
+    return character.isspace() or QRawFont.fromFont(QFont(_family())).supportsCharacter(ord(character))
 
 
 @cache

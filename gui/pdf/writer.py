@@ -1,5 +1,6 @@
 """The PDF file."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from engine.reports.document import Report
 from gui.pdf.pages import Pages
 
 DOTS_PER_POINT = 10
+_TAB = re.compile(rb"<0009>(?=[^\[\n]*\])")  # among the characters in brackets, not the glyph numbers before
 
 
 def write_pdf(report: Report, path: Path, progress: Progress = silent) -> None:
@@ -35,7 +37,12 @@ def write_pdf(report: Report, path: Path, progress: Progress = silent) -> None:
                 writer.newPage()
             pages.paint(painter, index)
     with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
+        draft.write_bytes(_with_spaces(bytes(buffer.data().data())))
+
+
+def _with_spaces(pdf: bytes) -> bytes:
+    """Qt's map from glyphs to text calls a space a tab, which spoils searching and copying."""
+    return re.sub(rb"(?s)beginbfrange\n.*?endbfrange", lambda table: _TAB.sub(b"<0020>", table[0]), pdf)
 
 
 def _start_qt() -> None:

@@ -1,0 +1,83 @@
+"""Reports that draw on what a project knows: versions, acknowledgements, exclusions and the site."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from hashlib import file_digest
+from pathlib import Path
+
+from engine.batch import Batch, Source
+from engine.errors import InputError
+from engine.model.file import SUFFIX
+from engine.model.model import Model
+from engine.project.project import Project
+from engine.project.snapshot import Snapshot, Version
+from engine.reports.document import Letterhead, Report, moment
+from engine.reports.events import Specification
+from engine.reports.model_report import model_report
+from engine.reports.outcome import Request
+from engine.reports.record import Cited
+
+
+def cite(snapshot: Snapshot, model: Model) -> Cited:
+    version = snapshot.version_of(model)
+    if version is None:
+        return Cited(model)
+    return Cited(model, _standing(version), Source(f"{model.label}{SUFFIX}", version.sha256), version.state)
+
+
+def _standing(version: Version) -> str:
+    text = f"v{version.number} of its project, {version.state}"
+    if version.state == "draft":
+        return text
+    return f"{text} by {version.by} on {_when(version.at)}: {version.reason}"
+
+
+def request_in(
+    snapshot: Snapshot, model: Model, batches: Sequence[Batch], feedback_delay_h: float | None
+) -> Request:
+    version, ends = snapshot.version_of(model), snapshot.specification(model.recipe.quality)
+    acknowledgements = {
+        (note.batch, note.age): f"{note.who}, {_when(note.at)}: {note.comment}".removesuffix(": ")
+        for note in snapshot.acknowledgements.values()
+        if version and note.version == version.number
+    }
+    return Request(
+        cite(snapshot, model),
+        feedback_delay_h,
+        _companion(snapshot, model, batches),
+        Specification(*ends) if ends else None,
+        acknowledgements,
+    )
+
+
+def _companion(snapshot: Snapshot, model: Model, batches: Sequence[Batch]) -> Cited | None:
+    version = None if model.recipe.final else snapshot.in_use(model.recipe.quality, final=True)
+    if version is None:
+        return None
+    try:
+        version.model.check(batches)
+    except InputError:  # the report was not asked of this model, and stands without it
+        return None
+    return cite(snapshot, version.model)
+
+
+def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead) -> Report:
+    roles = {name: role for name, role in snapshot.roles.items() if role.kind != "train"}
+    excluded = {name: role.reason or "Kept for testing" for name, role in roles.items()}
+    if comparison := snapshot.comparison(model.recipe.quality, model.recipe.final):
+        origin = "The project's latest comparison, which may rest on other batches than this version."
+        comparison = replace(comparison, caption=f"{origin} {comparison.caption}")
+    return model_report(cite(snapshot, model), letterhead, excluded, comparison)
+
+
+def log_export(project: Project, report: Report, model: Model, path: Path) -> None:
+    """With the file's hash, by which a copy can later be told from an edited one."""
+    with path.open("rb") as stream:
+        digest = file_digest(stream, "sha256").hexdigest()
+    what = f"{report.kind} on {report.subject}, with {model.label}"
+    project.log("Export report", f"{what}: {path.name} (SHA-256 {digest}).")
+
+
+def _when(iso: str) -> str:
+    return moment(datetime.fromisoformat(iso))
