@@ -17,6 +17,7 @@ class Axis(pg.AxisItem):
     def __init__(self, side: str) -> None:
         super().__init__(side)
         self.categories: Sequence[str] = ()
+        self.suffix = ""  # a unit on each tick, where there is no room for a label
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
         self.setTickDensity(1.6 if side == "bottom" else 1.25)
@@ -37,7 +38,7 @@ class Axis(pg.AxisItem):
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if not self.categories:
-            return [f"{round(value / spacing) * spacing + 0:,.10g}" for value in values]
+            return [f"{round(value / spacing) * spacing + 0:,.10g}{self.suffix}" for value in values]
         room = int(spacing * self.width() / (self.range[1] - self.range[0])) - 4
         metrics = QFontMetrics(self.font())
         return [

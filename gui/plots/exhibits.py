@@ -34,6 +34,7 @@ class FigureView(Plot):
         self.label(figure.title, figure.x_label, figure.y_label, figure.categories)
         self.caption.setText(figure.caption)
         self.legend.setVisible(len(figure.traces) > 1)
+        self.canvas.set_room(above=bool(phases and figure.show_phases))
         if phases and figure.show_phases:
             self.add(Spans(phase_spans(phases)))
         for position, trace in enumerate(figure.traces):

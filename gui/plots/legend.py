@@ -34,10 +34,11 @@ class Legend(QWidget):
         return len(self._lines(width)) * self.fontMetrics().height()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        height = self.fontMetrics().height()
+        height, lines = self.fontMetrics().height(), self._lines(self.width())
         with QPainter(self) as painter:
-            for position, line in enumerate(self._lines(self.width())):
-                left, top = max(self.width() - sum(map(self._width, line)), 0) + GAP, position * height
+            for position, line in enumerate(lines):
+                left = max(self.width() - sum(map(self._width, line)), 0) + GAP
+                top = (self.height() - len(lines) * height) // 2 + position * height
                 for mark in line:
                     mark.paint_sample(painter, QRectF(left, top, SAMPLE - 4, height))
                     painter.setPen(theme.colour("muted"))

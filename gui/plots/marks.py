@@ -79,9 +79,12 @@ class Mark(pg.GraphicsObject):
 
     def _show(self, count: int) -> None:
         x, low, high = self.shown = self._all[0][:count], self._all[1][:count], self._all[2][:count]
-        self._bounds, self._drawn = (_range(x, x), _range(low, high)), (None, None)
+        self._bounds, self._drawn = (_range(x, x), self._y_range(low, high)), (None, None)
         self.informViewBoundsChanged()
         self.update()
+
+    def _y_range(self, low: FloatArray, high: FloatArray) -> tuple[float | None, float | None]:
+        return _range(low, high)
 
     def _in_view(self, view: QRectF, bins: int) -> tuple[FloatArray, FloatArray, FloatArray]:
         x, low, high = self.shown

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFrame, QMessageBox
 
@@ -26,13 +26,30 @@ MOST_READINGS = 8
 ZOOM_STEP = 1.5
 
 
+class View(pg.ViewBox):
+    """Its automatic range leaves lines of text free above and below the data, for the names of spans."""
+
+    room = 0.0, 0.0  # pixels below and above
+
+    def childrenBounds(self, *arguments: Any, **named: Any) -> Any:
+        across, up = super().childrenBounds(*arguments, **named)
+        if up is not None:
+            per_pixel = (up[1] - up[0]) / max(self.height() - sum(self.room), 30)
+            up = [up[0] - self.room[0] * per_pixel, up[1] + self.room[1] * per_pixel]
+        return [across, up]
+
+    def suggestPadding(self, axis: int) -> float:
+        return min(8 / max(self.height() if axis else self.width(), 1), 0.1)
+
+
 class Canvas(pg.PlotWidget):
     """Drag a box or Ctrl+wheel to zoom, and double-click to reset. The plain wheel scrolls the page."""
 
     def __init__(self, describe: Callable[[QPointF], str]) -> None:
         self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
         self._readout = Label(role="readout")
-        super().__init__(axisItems={"bottom": self.x_axis, "left": self.y_axis}, enableMenu=False)
+        axes = {"bottom": self.x_axis, "left": self.y_axis}
+        super().__init__(viewBox=View(enableMenu=False), axisItems=axes, enableMenu=False)
         self._describe = describe
         self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._readout.setParent(self)
@@ -47,6 +64,13 @@ class Canvas(pg.PlotWidget):
         self.plotItem.vb.setMouseMode(pg.ViewBox.RectMode)
         self.y_axis.setGrid(255)
         self.y_axis.setZValue(-1000)
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()  # so that plots share the room by their stretch
+
+    def set_room(self, above: bool, below: bool = False) -> None:
+        line = self.fontMetrics().height()
+        self.plotItem.vb.room = below * line, above * line
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -131,7 +155,7 @@ class Plot(Card):
         """What is under the cursor."""
         names, position = self.canvas.x_axis.categories, round(at.x())
         place = names[position] if 0 <= position < len(names) else number(at.x(), 4)
-        lines = [f"{self._x_label or 'At'}: {place}"]
+        lines = [f"{self._x_label or 'At'}: {place}{self.canvas.x_axis.suffix}"]
         lines += filter(None, (item.name_at(at.x()) for item in self.items if isinstance(item, Spans)))
         marks = [
             item for item in self.items if isinstance(item, Mark) and item.name_shown and item.isVisible()

@@ -1,0 +1,1 @@
+"""The Replay page, and the view of one batch that the Live page shares."""

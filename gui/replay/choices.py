@@ -1,0 +1,136 @@
+"""Which batch is replayed, with which models, and whether its assays are fed back."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from engine.batch import Batch, name_key
+from engine.project.snapshot import Snapshot, Version
+from gui.session import Session
+from gui.widgets.layout import choice, offer, row
+from gui.widgets.numbers import hours_box
+from gui.widgets.text import Label
+from gui.widgets.versions import version_names
+
+USUAL_DELAY_SHARE = 0.01  # of a batch: 4 h in 400
+
+
+@dataclass(frozen=True)
+class Selection:
+    batch: Batch
+    now: Version | None
+    end: Version | None
+    delay_h: float | None
+
+    @property
+    def lead(self) -> Version:
+        version = self.now or self.end
+        assert version
+        return version
+
+
+class Choices(QWidget):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._picked: dict[tuple[str, bool], int] = {}  # by quality and `final`, where not the one in use
+        self._batch_picked = self._delay_set = False
+        self.batch, self.model = choice("Batch", 16), choice("Model", 24)
+        self.feedback, self.delay = QCheckBox("Lab &feedback after"), hours_box("Reporting delay", 999, 2)
+        self.feedback.setToolTip("Each assay corrects the prediction, from this long after it was drawn.")
+        self.feedback.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.delay.setEnabled(False)
+        row(
+            Label("Batch", "muted"),
+            (self.batch, 2),
+            Label("Model", "muted"),
+            (self.model, 3),
+            self.feedback,
+            self.delay,
+            on=self,
+        )
+        self.batch.currentIndexChanged.connect(self._batch_chosen)
+        self.model.currentIndexChanged.connect(self._model_chosen)
+        self.feedback.toggled.connect(self.delay.setEnabled)
+        self.feedback.toggled.connect(self.changed)
+        self.delay.valueChanged.connect(self._delay_typed)
+
+    @property
+    def selection(self) -> Selection:
+        snapshot = self._session.snapshot
+        batch, (now, end) = snapshot.batch(self.batch.currentData()), self._versions(snapshot)
+        assert batch
+        return Selection(batch, now, end, self.delay.value() if self.feedback.isChecked() else None)
+
+    def refresh(self, batch: str | None = None, version: int | None = None) -> None:
+        """Silently. The project must have a batch and a model."""
+        snapshot = self._session.snapshot
+        if version:
+            self._picked.clear()
+            self._pick(snapshot.version(version))
+        offer(self.model, version_names(snapshot), version or self._default_version(snapshot).number)
+        self._batch_picked |= batch is not None
+        self._list_batches(snapshot, batch)
+
+    def _default_version(self, snapshot: Snapshot) -> Version:
+        """Of the quality that is showing: the one picked by hand, or else the one in use."""
+        shown = snapshot.version(self.model.currentData() or 1)
+        recipe = shown.model.recipe
+        finals = (recipe.final, False, True) if self._picked else (False, True)
+        return next(
+            filter(None, (self._version_for(snapshot, recipe.quality, final) for final in finals)), shown
+        )
+
+    def _version_for(self, snapshot: Snapshot, quality: str, final: bool) -> Version | None:
+        number = self._picked.get((name_key(quality), final))
+        return snapshot.version(number) if number else snapshot.in_use(quality, final)
+
+    def _versions(self, snapshot: Snapshot) -> tuple[Version | None, Version | None]:
+        shown = snapshot.version(self.model.currentData())
+        recipe = shown.model.recipe
+        partner = self._version_for(snapshot, recipe.quality, not recipe.final)
+        return (partner, shown) if recipe.final else (shown, partner)
+
+    def _list_batches(self, snapshot: Snapshot, wanted: str | None) -> None:
+        """Those that the models have not seen come first, as only they are a fair test."""
+        versions = [version for version in self._versions(snapshot) if version]
+        seen = {name for version in versions for name in version.model.trained_on}
+        roles = {batch.name: snapshot.role_of(batch.name) for batch in snapshot.batches}
+        unread = {batch.name for batch in snapshot.batches if not len(batch.readings)}
+        order = sorted(roles, key=lambda name: (name in unread, roles[name].kind == "excluded", name in seen))
+        texts: dict[object, str] = {}
+        for name in order:
+            standing = (
+                "trained on" if name in seen else "excluded" if roles[name].kind == "excluded" else "held out"
+            )
+            texts[name] = f"{name}  ({', '.join(filter(None, [standing, roles[name].reason]))})"
+        offer(self.batch, texts, wanted or (None if self._batch_picked else order[0]))
+        if not self._delay_set:
+            self._suggest_delay(versions[0])
+
+    def _suggest_delay(self, version: Version) -> None:
+        usual_h = len(version.model.curves.mean) * version.model.sensor.grid.step_h
+        self.delay.blockSignals(True)
+        self.delay.setValue(float(f"{USUAL_DELAY_SHARE * usual_h:.1g}"))
+        self.delay.setSingleStep(1 if self.delay.value() >= 1 else 0.1)
+        self.delay.blockSignals(False)
+
+    def _pick(self, version: Version) -> None:
+        self._picked[name_key(version.model.recipe.quality), version.model.recipe.final] = version.number
+
+    def _model_chosen(self) -> None:
+        snapshot = self._session.snapshot
+        self._pick(snapshot.version(self.model.currentData()))
+        self._list_batches(snapshot, None)
+        self.changed.emit()
+
+    def _batch_chosen(self) -> None:
+        self._batch_picked = True
+        self.changed.emit()
+
+    def _delay_typed(self) -> None:
+        self._delay_set = True
+        self.changed.emit()

@@ -1,0 +1,73 @@
+"""What the cards say at one age of a batch. Nothing here looks beyond that age."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.live.replay import Course, Track
+from engine.model.predictions import OK
+from engine.quantities import amount, number
+from engine.reports.events import Event, Specification
+from gui.widgets.panels import Tone
+
+
+class Words(NamedTuple):
+    value: str
+    detail: str = ""
+    tone: Tone = ""
+
+
+WAITING = Words("–", "no readings yet")
+
+
+def hours(age: float) -> str:
+    return f"{float(f'{age:.4g}'):,g} h"
+
+
+def row_at(track: Track, age: float) -> int:
+    """The prediction that stands at an age; -1 before the first."""
+    return int(np.searchsorted(track[1].age, age + 1e-9)) - 1
+
+
+def estimate(track: Track, age: float, specification: Specification | None = None) -> Words:
+    (version, predictions), row = track, row_at(track, age)
+    if row < 0:
+        return WAITING
+    value = predictions.value[row]
+    if math.isnan(value):
+        return Words("Withheld", "too many signals are in trouble", "warning")
+    band = f"{number(predictions.lower[row])} to {number(predictions.upper[row])}"
+    if specification and (side := specification.side(value)):
+        return Words(f"⚠ {amount(value, version.model.unit)}", f"{side} specification · {band}", "warning")
+    return Words(amount(value, version.model.unit), f"95% band {band}")
+
+
+def phase(track: Track, age: float) -> Words:
+    (version, predictions), row = track, row_at(track, age)
+    if row < 0:
+        return WAITING
+    span, regime = version.model.sensor.phases.spans[predictions.phase[row]], predictions.regime[row]
+    since = f"since {hours(span.start_h)}" if span.start_h else "since the start"
+    return Words(span.name, f"{since} · regime {regime + 1}" if regime >= 0 else since)
+
+
+def status(course: Course, age: float, known: list[Event], open_alarms: int) -> Words:
+    predictions, row = course.lead[1], row_at(course.lead, age)
+    if row < 0:
+        return WAITING
+    doubt = "" if predictions.status[row] == OK else predictions.status[row]
+    if signal := predictions.alarm_signal[row]:
+        return Words("⚠ Alarm", "; ".join(filter(None, [f"{signal} is unusual", doubt])), "error")
+    if doubt:
+        return Words("⚠ Doubtful", doubt, "warning")
+    drawn = sorted(event.age for event in known if event.kind == "assay")
+    # One assay in twenty falls outside a sound band; two in a row seldom do.
+    if len(drawn) > 1 and course.missed.issuperset(drawn[-2:]):
+        return Words("⚠ Doubtful", "the last two assays were outside the band", "warning")
+    if open_alarms:
+        return Words("Normal now", f"{open_alarms} earlier alarm{'s' * (open_alarms > 1)} to acknowledge")
+    if not drawn:
+        return Words("Normal", "no assay yet")
+    ago = predictions.age[row] - max(drawn)
+    return Words("Normal", f"last assay {hours(ago)} ago" if ago > 1e-6 else "assay just drawn")

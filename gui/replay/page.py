@@ -1,0 +1,147 @@
+"""A recorded batch, played back as the models would have seen it."""
+
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QStackedLayout
+
+from engine.errors import InputError
+from engine.live.replay import Course, replay
+from gui import files
+from gui.bridge import Task
+from gui.page import Page
+from gui.replay.choices import Choices, Selection
+from gui.replay.transport import Transport
+from gui.replay.view import BatchView
+from gui.session import Session
+from gui.widgets.layout import PAGE_MARGIN, button, column, holding, row
+from gui.widgets.panels import Banner, EmptyState
+
+TRAINED_ON = "The model trained on this batch, so it will look better here than on a new one."
+
+
+class ReplayPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._selection: Selection | None = None
+        self._task: Task | None = None
+        self.choices, self.transport, self.view = Choices(session), Transport(), BatchView(session)
+        self.export_button = button("Export report…", self.export_report)
+        self.notice = Banner(closable=False)
+        self._lay_out()
+        self.choices.changed.connect(self._load)
+        self.transport.moved.connect(self._reveal)
+
+    def refresh(self) -> None:
+        snapshot = self.session.snapshot
+        if snapshot.batches and snapshot.versions:
+            self._screens.setCurrentWidget(self._content)
+            self.choices.refresh()
+            self._load()
+        else:
+            self._screens.setCurrentWidget(self._untrained if snapshot.batches else self._no_batches)
+            self.shut_down()
+
+    def visit(
+        self, batch: str | None = None, version: int | None = None, play: bool = False, **_: Any
+    ) -> None:
+        if self._selection and (batch or version):
+            self.choices.refresh(batch, version)
+            self._load()
+        if self._selection and play:
+            self.transport.seek(0)
+            self.transport.set_playing(True)
+            self.transport.slider.setFocus()
+
+    def export_report(self) -> bool:
+        if chosen := self._selection:
+            self.transport.set_playing(False)
+            export = import_module("gui.reports").export_batch_report
+            export(self.session, self, chosen.lead.model, [chosen.batch], chosen.delay_h)
+        return chosen is not None
+
+    def shut_down(self) -> None:
+        self._selection = None
+        self.session.drop(self._task)
+        self.transport.set_playing(False)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.transport.set_playing(False)
+
+    def _load(self) -> None:
+        former, chosen = self._selection, self.choices.selection
+        if chosen == former:
+            return
+        self._selection = chosen
+        self.session.drop(self._task)
+        self._task = self.session.run(
+            lambda _, progress: replay(chosen.batch, chosen.now, chosen.end, chosen.delay_h, progress),
+            short=True,
+            partial=self._arrived,
+            done=lambda _: self._complete(chosen),
+            failed=self._refused,
+        )
+        self._wind(chosen, same_batch=former is not None and former.batch.name == chosen.batch.name)
+        seen = any(v and chosen.batch.name in v.model.trained_on for v in (chosen.now, chosen.end))
+        self.notice.say(TRAINED_ON * seen)
+
+    def _wind(self, chosen: Selection, same_batch: bool) -> None:
+        """Another model or delay keeps the age, for comparison. Another batch shows whole, unless playing."""
+        clock, model = self.transport.clock, chosen.lead.model
+        step_h, at_end = model.sensor.grid.step_h, clock.ended
+        self.transport.load(chosen.batch.duration, step_h, len(model.curves.mean) * step_h)
+        stay = same_batch and not at_end
+        self.transport.seek(clock.age if stay else 0 if clock.playing else clock.duration)
+
+    def _arrived(self, course: Course) -> None:
+        self.transport.clock.reach = float(course.lead[1].age.max(initial=0))
+        # A part of the batch is shown only if the clock is in it; otherwise the plot would flicker.
+        self._latest = course
+        if self.transport.clock.age <= self.transport.clock.reach:
+            self._show(course)
+
+    def _complete(self, chosen: Selection) -> None:
+        self.transport.clock.reach = chosen.batch.duration
+        self._show(self._latest)
+
+    def _show(self, course: Course) -> None:
+        if course is not self.view.course:
+            self.view.show_course(course)
+        self._enable(True)
+        self._reveal()
+
+    def _reveal(self) -> None:
+        clock, course = self.transport.clock, self.view.course
+        if course and self._selection and course.batch is self._selection.batch:
+            self.view.reveal(clock.age, clock.ended)
+
+    def _refused(self, error: InputError) -> None:
+        self.transport.set_playing(False)
+        self._enable(False)
+        self.notice.fail(error)
+
+    def _enable(self, usable: bool) -> None:
+        """The last batch's numbers must not stand under this one's name."""
+        self.view.setVisible(usable)
+        self.transport.setEnabled(usable)
+        self.export_button.setEnabled(usable)
+
+    def _lay_out(self) -> None:
+        top = row((self.choices, 1), self.export_button, spacing=16)
+        room = holding(column(self.view))
+        self._content = holding(column(top, self.transport, self.notice, (room, 1)))
+        self._no_batches = EmptyState(
+            "There is no batch to replay",
+            "Import your process data and lab results, or try an example from the Start page.",
+            ("Import files…", lambda: files.import_files(self.session, self)),
+        )
+        self._untrained = EmptyState(
+            "Replay needs a model",
+            "Train one, then watch it follow a batch hour by hour, beside the lab's results.",
+            ("Go to Train", lambda: self.session.show_page("Train")),
+        )
+        self._screens = QStackedLayout()
+        column(self._screens, on=self, margin=PAGE_MARGIN).setContentsMargins(PAGE_MARGIN, 4, PAGE_MARGIN, 8)
+        for screen in (self._no_batches, self._untrained, self._content):
+            self._screens.addWidget(screen)

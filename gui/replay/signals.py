@@ -1,0 +1,95 @@
+"""The chosen signals, stacked under a quality's plot and on the same ages."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from engine.live.replay import Course
+from gui.replay.plots import AgePlot, SignalPlot
+from gui.widgets.layout import button, column
+
+USUAL, MOST = 2, 4
+
+
+class SignalStack(QWidget):
+    rearranged = Signal()  # the plots need their ages again
+
+    def __init__(self, main: AgePlot) -> None:
+        super().__init__()
+        self.names: list[str] = []
+        self._main, self._following = main, False
+        self._plots: list[SignalPlot] = []  # made as they are needed, and hidden rather than deleted
+        self._offered: tuple[str, ...] = ()
+        self._box = column((main, 8), on=self, spacing=6)
+        self.add_button = button("Add a signal", self._add, "quiet")
+        main.header.addWidget(self.add_button)
+        main.view.sigStateChanged.connect(partial(self._follow, main))
+
+    @property
+    def plots(self) -> list[SignalPlot]:
+        return self._plots[: len(self.names)]
+
+    def set_course(self, course: Course) -> None:
+        model = course.lead[0].model
+        self._course, names = course, model.sensor.inputs.names
+        weightiest = [
+            model.sensor.used_names[column] for column in np.argsort(-model.importance, kind="stable")
+        ]
+        self._ranked = list(dict.fromkeys([*weightiest, *names]))
+        if names != self._offered:
+            self._offered = names
+            self.names = [name for name in self.names if name in names] or self._ranked[:USUAL]
+        self._draw()
+
+    def choose(self, names: Sequence[str]) -> None:
+        self.names = list(names[:MOST])
+        self._draw()
+        self.rearranged.emit()
+
+    def bring_up(self, names: Sequence[str]) -> None:
+        """These first, in place of the last ones."""
+        self.choose([*dict.fromkeys([*names, *self.names])][: max(len(names), len(self.names))])
+
+    def _draw(self) -> None:
+        while len(self._plots) < len(self.names):
+            self._plots.append(self._new_plot(len(self._plots)))
+        for position, plot in enumerate(self._plots):
+            plot.setVisible(position < len(self.names))
+            plot.canvas.x_axis.setVisible(False)
+        for plot, name in zip(self.plots, self.names, strict=True):
+            plot.set_signal(name, self._course)
+        self.add_button.setEnabled(len(self.names) < min(MOST, len(self._ranked)))
+
+    def _new_plot(self, position: int) -> SignalPlot:
+        plot = SignalPlot()
+        plot.picked.connect(lambda: self._replace(position, [plot.signal.currentData()]))
+        plot.remove_button.clicked.connect(lambda: self._replace(position, []))
+        self._box.addWidget(plot, 3)
+        _match(plot, self._main)
+        plot.view.sigStateChanged.connect(partial(self._follow, plot))
+        return plot
+
+    def _replace(self, position: int, names: list[str]) -> None:
+        self.choose([*self.names[:position], *names, *self.names[position + 1 :]])
+
+    def _add(self) -> None:
+        self.choose([*self.names, next(name for name in self._ranked if name not in self.names)])
+
+    def _follow(self, leader: AgePlot, _: object) -> None:
+        """Zooming or resetting the ages of one plot does so in all."""
+        if not self._following:
+            self._following = True
+            for plot in (self._main, *self._plots):
+                if plot is not leader:
+                    _match(plot, leader)
+            self._following = False
+
+
+def _match(plot: AgePlot, leader: AgePlot) -> None:
+    if not leader.view.autoRangeEnabled()[0]:
+        plot.view.setXRange(*leader.view.viewRange()[0], padding=0)
+    elif not plot.view.autoRangeEnabled()[0]:
+        plot.reset()

@@ -1,0 +1,141 @@
+"""One batch at one age: cards, plots and events. Replay and Live both show it."""
+
+from bisect import bisect_right
+from math import inf
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from engine.live.replay import Course
+from engine.reports.events import Event, Specification
+from engine.validation.verdict import verdict
+from gui.replay.cards import Cards
+from gui.replay.events import EventList, Listed
+from gui.replay.moment import hours
+from gui.replay.plots import QualityPlot
+from gui.replay.signals import SignalStack
+from gui.session import Session
+from gui.settings import settings
+from gui.widgets.dialogs import TextDialog
+from gui.widgets.layout import column, holding
+from gui.widgets.panels import Banner
+
+SPLIT = "batch_view_split"
+
+
+class BatchView(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._snapshot = session, session.snapshot
+        self.course: Course | None = None
+        self._age, self._finished, self._listed_count = inf, False, -1
+        self.caveat, self.cards, self.events = Banner(closable=False), Cards(session), EventList()
+        self.main, self.forecast = QualityPlot(), QualityPlot(compact=True)
+        self.signals = SignalStack(self.main)
+        column(self.caveat, self.cards, (self._splitter(), 1), on=self)
+        self.signals.rearranged.connect(self._reveal_again)
+        self.events.picked.connect(lambda event: self.signals.bring_up(event.signals))
+        self.events.acknowledging.connect(self._acknowledge)
+        session.changed.connect(self._project_changed)
+
+    def show_course(self, course: Course) -> None:
+        """May be called again as the batch grows: the zoom, the signals and the selection stay."""
+        former, self.course = self.course, course
+        if not former or _subject(former) != _subject(course):
+            self.main.reset()
+            self.forecast.reset()
+            self.caveat.warn(_caveat(course))
+        self.cards.set_course(course)
+        self.signals.set_course(course)
+        self._redraw(course)
+
+    def reveal(self, age: float = inf, finished: bool = False) -> None:
+        """Show what was known at an age. Of a `finished` batch, also what the lab reported afterwards."""
+        self._age, self._finished = age, finished
+        if not (course := self.course):
+            return
+        count = bisect_right(course.events, inf if finished else age + 1e-9, key=lambda event: event.known_at)
+        known, reached = list(course.events[:count]), min(age, course.batch.duration)
+        if count != self._listed_count:
+            self._listed_count = count
+            self.events.set(self._listed[:count])
+        self.cards.reveal(reached, known, sum(entry.open for entry in self._listed[:count]), self._limits)
+        self._reveal_plots(course, reached, known)
+
+    def _reveal_plots(self, course: Course, age: float, known: list[Event]) -> None:
+        model, drawn = course.lead[0].model, [event.age for event in known]
+        usual = (len(model.curves.mean) - 1) * model.sensor.grid.step_h
+        qualities = [self.main, self.forecast] if course.now and course.end else [self.main]
+        for plot in (*qualities, *self.signals.plots):
+            plot.span(min([0.0, *drawn]), max([usual, age, *drawn]))
+            plot.reveal(age)
+        for plot in qualities:
+            plot.show_results(known, self._finished)
+
+    def _reveal_again(self) -> None:
+        self.reveal(self._age, self._finished)
+
+    def _redraw(self, course: Course) -> None:
+        """All that depends on the project as well as on the course."""
+        snapshot, version = self._session.snapshot, course.lead[0]
+        ends = snapshot.specification(version.model.recipe.quality)
+        self._limits = Specification(*ends) if ends else None
+        self._listed = [
+            Listed(
+                e,
+                snapshot.acknowledgement(course.batch.name, version.number, e.age)
+                if e.kind == "alarm"
+                else None,
+            )
+            for e in course.events
+        ]
+        self._listed_count = -1
+        self.main.set_track(course.lead, course, self._limits)
+        self.forecast.setVisible(bool(course.now and course.end))
+        if course.now and course.end:
+            self.forecast.set_track(course.end, course, self._limits)
+        self._reveal_again()
+
+    def _project_changed(self) -> None:
+        old, new = self._snapshot, self._session.snapshot
+        self._snapshot = new
+        same = old.acknowledgements is new.acknowledgements and old.specifications is new.specifications
+        if self.course and old.path == new.path and not same:
+            self._redraw(self.course)
+
+    def _acknowledge(self, alarm: Event) -> None:
+        assert self.course
+        batch, version = self.course.batch.name, self.course.lead[0].number
+        prompt = (
+            f"{batch} at {hours(alarm.age)}. {alarm.text}\n\nWhat was found, or done? This is kept for good."
+        )
+        dialog = TextDialog(self, "Acknowledge the alarm", prompt, "Acknowledge")
+
+        def store() -> None:
+            comment = dialog.text
+            self._session.edit(lambda project: project.acknowledge(batch, version, alarm.age, comment))
+
+        dialog.accepted.connect(store)
+        dialog.open()
+
+    def _splitter(self) -> QSplitter:
+        splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False, handleWidth=8)
+        splitter.addWidget(self.signals)
+        splitter.addWidget(holding(column((self.forecast, 2), (self.events, 3), spacing=6)))
+        splitter.setSizes([7200, 2800])
+        if state := settings().value(SPLIT):
+            splitter.restoreState(state)
+        splitter.splitterMoved.connect(lambda: settings().setValue(SPLIT, splitter.saveState()))
+        return splitter
+
+
+def _subject(course: Course) -> tuple[object, ...]:
+    return course.batch.name, *(track and track[0].number for track in (course.now, course.end))
+
+
+def _caveat(course: Course) -> str:
+    """A model that is no better than the average says so wherever it is used."""
+    models = [track[0].model for track in (course.now, course.end) if track]
+    return "\n".join(
+        f"{model.label}. {said.headline}" for model in models if not (said := verdict(model)).better
+    )
