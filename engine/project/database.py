@@ -42,12 +42,14 @@ COMMIT;
 class Database:
     """Opening writes nothing, beyond SQLite's rolling back of a change that a crash cut short."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, read_only: bool = False) -> None:
         self.path = path
         _check_header(path)
         with ExitStack() as stack, self.reading():
-            self.read_only = not (os.access(path, os.W_OK) and _locked(path, stack))
-            self._connection = stack.enter_context(closing(_connect(path, self.read_only)))
+            self.read_only = read_only or not (os.access(path, os.W_OK) and _locked(path, stack))
+            self._connection = stack.enter_context(
+                closing(_in_memory(path) if self.read_only else _connect(path))
+            )
             self._check_tables()
             self._entries = self._last_entry()
             self._resources = stack.pop_all()
@@ -163,13 +165,21 @@ def _sealed(*texts: str) -> tuple[str | int, ...]:
     return (*texts, crc32("\n".join(texts).encode()))
 
 
-def _connect(path: Path, read_only: bool) -> sqlite3.Connection:
+def _connect(path: Path) -> sqlite3.Connection:
     # SQLite takes a Windows share as a path that starts with two slashes, not as the address's host.
-    address = re.sub("^file://(?!/)", "file:////", path.as_uri()) + ("?mode=ro" if read_only else "?mode=rw")
+    address = re.sub("^file://(?!/)", "file:////", path.as_uri())
     # The window's thread may close the project once the engine's has stopped.
-    connection = sqlite3.connect(address, 1, isolation_level=None, check_same_thread=False, uri=True)
-    connection.execute("PRAGMA trusted_schema = OFF")
-    return connection
+    return sqlite3.connect(f"{address}?mode=rw", isolation_level=None, check_same_thread=False, uri=True)
+
+
+def _in_memory(path: Path) -> sqlite3.Connection:
+    """A copy of one moment, as the window that has the lock may go on changing the file."""
+    copy = sqlite3.connect(":memory:", check_same_thread=False)
+    with closing(_connect(path)) as original:
+        # This waits a few seconds for a writer, where `backup` would wait for ever.
+        original.executescript("BEGIN; PRAGMA user_version")
+        original.backup(copy)
+    return copy
 
 
 def _locked(path: Path, stack: ExitStack) -> bool:

@@ -4,6 +4,7 @@ import csv
 import getpass
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
+from hashlib import sha256
 from pathlib import Path
 
 from engine.batch import Source
@@ -39,6 +40,10 @@ def count_of_batches(count: int) -> str:
 
 def with_hashes(sources: Iterable[Source]) -> str:
     return ", ".join(f"{source.name} (SHA-256 {source.sha256})" for source in sources)
+
+
+def described(path: Path) -> str:
+    return with_hashes([Source(path.name, sha256(path.read_bytes()).hexdigest())])
 
 
 def setup_changes(old: SignalSetup, new: SignalSetup) -> str:

@@ -125,7 +125,9 @@ def _verified(blob: Blob, digest: str) -> bytes:
 def _batch(name: str, data: dict[str, Any], packed: bytes) -> Batch:
     table = pq.ParquetFile(pa.BufferReader(packed)).read(use_threads=False)
     # Not `to_numpy`, which loads pandas.
-    columns = (np.from_dlpack(table[column].combine_chunks()) for column in ("age", "signal", "value"))
+    columns: list[Any] = [
+        np.from_dlpack(table[column].combine_chunks()) for column in ("age", "signal", "value")
+    ]
     return Batch(
         name=name,
         readings=Readings(tuple(data["signals"]), *columns),

@@ -1,17 +1,15 @@
 """How models come into a project and leave it: training, retraining, and model files."""
 
 from dataclasses import replace
-from hashlib import sha256
 from pathlib import Path
 
-from engine.batch import Source
 from engine.errors import InputError
 from engine.files import check_output
 from engine.model.file import load_model, model_to_bytes, save_model
 from engine.model.model import Model
 from engine.model.recipe import Recipe
 from engine.progress import Progress, silent
-from engine.project.history import with_hashes
+from engine.project.history import described
 from engine.project.project import Project
 from engine.project.snapshot import Version
 
@@ -41,7 +39,7 @@ def import_model(project: Project, path: Path) -> Version:
     for version in project.snapshot().versions:
         if _same(version.model, model):
             return version
-    return project.add_model(model, f'Imported from {_described(path)}, where it was "{model.label}".')
+    return project.add_model(model, f'Imported from {described(path)}, where it was "{model.label}".')
 
 
 def export_model(project: Project, number: int, path: Path) -> None:
@@ -49,14 +47,10 @@ def export_model(project: Project, number: int, path: Path) -> None:
     check_output(path, [snapshot.path])
     model = snapshot.version(number).model
     save_model(model, path)
-    project.log("Export model", f"{model.label}, to {_described(path)}.")
+    project.log("Export model", f"{model.label}, to {described(path)}.")
 
 
 def _same(one: Model, other: Model) -> bool:
     if one.trained_at != other.trained_at:
         return False
     return model_to_bytes(replace(one, label=other.label)) == model_to_bytes(other)
-
-
-def _described(path: Path) -> str:
-    return with_hashes([Source(path.name, sha256(path.read_bytes()).hexdigest())])

@@ -12,6 +12,7 @@ from typing import Any
 from engine import __version__
 from engine.batch import Assay, Batch, name_key, sources_of
 from engine.errors import InputError
+from engine.files import check_output
 from engine.importing.profile import Profile
 from engine.model.exhibits import Table
 from engine.model.model import Model
@@ -50,8 +51,9 @@ class Project:
         self._store.snapshot = replace(self._store.snapshot, unnamed=in_data_folder)
 
     @classmethod
-    def open(cls, path: Path, progress: Progress = silent) -> Project:
-        return cls(Database(path.resolve()), progress)
+    def open(cls, path: Path, progress: Progress = silent, *, read_only: bool = False) -> Project:
+        """One that is `read_only` may be open in a window too. One that cannot be written opens that way."""
+        return cls(Database(path.resolve(), read_only), progress)
 
     @classmethod
     def create(cls, path: Path) -> Project:
@@ -78,7 +80,7 @@ class Project:
 
     def close(self) -> None:
         self._store.close()
-        if self.snapshot().unnamed and self._store.empty:
+        if self.snapshot().unnamed and self._store.empty and not self.snapshot().read_only:
             _remove(self.snapshot().path)
 
     def snapshot(self) -> Snapshot:
@@ -92,6 +94,11 @@ class Project:
         """A line in the history for something that changes nothing else, such as an export."""
         if not self.snapshot().read_only:
             self._store.commit(Change(), action, detail)
+
+    def export_history(self, path: Path) -> None:
+        check_output(path, [self.snapshot().path])
+        history.write_history(self.snapshot().history, path)
+        self.log("Export history", f"To {history.described(path)}.")
 
     def undo(self) -> None:
         self._store.undo()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -128,9 +128,10 @@ class Snapshot:
         return [v for v in self.versions if job_key(v.model.recipe.quality, v.model.recipe.final) == job]
 
     def in_use(self, quality: str, final: bool) -> Version | None:
-        """The approved version or, lacking one, the newest that is not retired."""
-        current = [version for version in self.versions_for(quality, final) if version.state != "retired"]
-        return max(current, key=lambda version: (version.state == "approved", version.number), default=None)
+        return preferred(self.versions_for(quality, final))
+
+    def is_in_use(self, version: Version) -> bool:
+        return self.in_use(version.model.recipe.quality, version.model.recipe.final) is version
 
     def comparison(self, quality: str, final: bool) -> Table | None:
         return self.comparisons.get(job_key(quality, final))
@@ -145,6 +146,12 @@ class Snapshot:
     @cached_property
     def _batches_by_key(self) -> dict[str, Batch]:
         return {name_key(batch.name): batch for batch in self.batches}
+
+
+def preferred(versions: Sequence[Version]) -> Version | None:
+    """The approved version or, lacking one, the newest that is not retired."""
+    current = [version for version in versions if version.state != "retired"]
+    return max(current, key=lambda version: (version.state == "approved", version.number), default=None)
 
 
 def job_key(quality: str, final: bool) -> str:

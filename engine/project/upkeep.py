@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.batch import Batch
 from engine.model.checks import Checks
 from engine.model.exhibits import Figure, Table, Trace
 from engine.model.model import Model
-from engine.progress import Progress, silent
-from engine.project.drift import Drift, batches_needed, find_drift
+from engine.progress import Progress, each, silent
+from engine.project.drift import WINDOWS, Drift, batches_needed, find_drift
 from engine.project.history import count_of_batches
 from engine.project.snapshot import Snapshot
 from engine.project.unseen import checks_by_batch, unseen_batches
@@ -33,7 +34,21 @@ class Upkeep:
 
 
 def upkeep(snapshot: Snapshot, model: Model, progress: Progress = silent) -> Upkeep:
-    checked, skipped = checks_by_batch(model, unseen_batches(snapshot, model), progress)
+    return _judged(model, unseen_batches(snapshot, model), progress)
+
+
+def drift_warnings(snapshot: Snapshot, progress: Progress = silent) -> dict[int, str]:
+    """By number, for the versions in use. Quick, as only the latest batches count."""
+    warnings = {}
+    for version, share in each([v for v in snapshot.versions if snapshot.is_in_use(v)], progress):
+        found = _judged(version.model, unseen_batches(snapshot, version.model)[-max(WINDOWS) :], share)
+        if found.drifted:
+            warnings[version.number] = f"{version.model.label}. {found.headline}"
+    return warnings
+
+
+def _judged(model: Model, batches: Sequence[Batch], progress: Progress) -> Upkeep:
+    checked, skipped = checks_by_batch(model, batches, progress)
     if not checked:
         headline = "It could not be checked on any of the new batches." if skipped else NO_BATCHES
         return Upkeep(False, headline, _skipped(skipped))

@@ -79,6 +79,16 @@ def test_a_project_in_use_can_be_neither_opened_nor_replaced(project, tmp_path):
     Project.open(path).close()
 
 
+def test_a_project_in_use_can_be_read_without_getting_in_the_way(project, batches):
+    project.add_batches(batches[:2])
+    reader = Project.open(project.snapshot().path, read_only=True)
+    project.add_batches(batches)
+    with pytest.raises(InputError, match="read-only"):
+        reader.remove_batches(["P0"])
+    reader.close()
+    assert (len(reader.snapshot().batches), len(project.snapshot().batches)) == (2, 6)
+
+
 def test_where_the_lock_fails_the_second_writer_is_still_refused(project, batches):
     run_sql(project.snapshot().path, "INSERT INTO history VALUES (NULL, '', '', 'From elsewhere', '', 0)")
     with pytest.raises(InputError, match="changed from elsewhere"):

@@ -13,7 +13,6 @@ from engine.errors import Cancelled, InputError
 from engine.importing.profile import Profile
 from engine.model.exhibits import Table
 from engine.model.recipe import Derived, SignalSetup
-from engine.project.history import write_history
 from engine.project.project import Project
 from engine.project.snapshot import Role, Site
 from engine.project.unnamed import unnamed_folder, unnamed_projects
@@ -181,9 +180,9 @@ def test_awkward_names_stay_text_in_the_file_and_the_exported_history(project, r
     project.add_batches([replace(batch, name=name) for batch, name in zip(batches, AWKWARD, strict=True)])
     for name in AWKWARD:
         project.set_roles([name], "excluded", name)
+    project.export_history(tmp_path / "history.csv")
     found = reopened()
     assert [(b.name, found.role_of(b.name).reason) for b in found.batches] == [(n, n) for n in AWKWARD]
-    write_history(found.history, tmp_path / "history.csv")
     with (tmp_path / "history.csv").open(encoding="utf-8-sig", newline="") as stream:
         details = [row["Details"] for row in csv.DictReader(stream)]
     assert details[2:] == ["'=1+1: =1+1", *(f"{name}: {name}" for name in AWKWARD[1:])]

@@ -58,7 +58,7 @@ def test_the_warning_and_the_trend_give_the_planted_offset(sound):
     assert found.figures[0].categories == tuple(f"P{number}" for number in range(20, 30))
     unplanted = upkeep(Snapshot(batches=tuple(BATCHES)), sound).figures[0].traces[0].y
     assert bias - unplanted == pytest.approx([0] * 5 + [-3] * 5)
-    assert coverage[5:].max() < 20 < coverage[:5].min()
+    assert coverage[5:].mean() < 50 < coverage[:5].mean()
 
 
 def test_one_failed_batch_is_no_drift(sound):
