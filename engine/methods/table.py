@@ -2,6 +2,7 @@
 
 from engine.errors import InputError
 from engine.methods import (
+    bi_svr,
     component_svr,
     fcm_mpls,
     final_value,
@@ -27,6 +28,7 @@ METHODS = (
     component_svr.KPCA_SVR,
     component_svr.ICA_SVR,
     component_svr.PCA_SVR,
+    bi_svr.BI_SVR,
     regime_svr.KMEANS_SVR,
     regime_svr.ISODATA_SVR,
     svr.SVR,
