@@ -18,6 +18,7 @@ from engine.commands.reporting import (
 from engine.errors import InputError
 from engine.model.model import Model
 from engine.project.database import SUFFIX
+from engine.project.lock import InUse
 from engine.project.project import Project
 from engine.project.snapshot import Snapshot
 from engine.reports.batch_report import batch_report
@@ -44,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace, console: Console) -> None:
     check_out(args)
     if args.model.suffix.lower() == SUFFIX:
-        with closing(Project.open(args.model, console.progress)) as project:
+        with closing(_open(args.model, console)) as project:
             _report_on_project(project, args, console)
     elif given := [option for option in PROJECT_OPTIONS if getattr(args, option) is not None]:
         raise InputError(
@@ -53,6 +54,14 @@ def run(args: argparse.Namespace, console: Console) -> None:
         )
     else:
         deliver(model_report(cite_file(args.model), letterhead_from(args)), args.out, console)
+
+
+def _open(path: Path, console: Console) -> Project:
+    try:
+        return Project.open(path, console.progress)
+    except InUse:
+        console.warn(f"{path} is open elsewhere, so its history will not show this report.")
+        return Project.open(path, console.progress, read_only=True)
 
 
 def _report_on_project(project: Project, args: argparse.Namespace, console: Console) -> None:

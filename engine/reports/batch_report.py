@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from engine.batch import Batch, sources_of
@@ -206,7 +207,8 @@ def _batch_tiles(request: Request, outcome: Outcome) -> Iterator[Tile]:
     if outcome.forecasts:
         yield _last_tile("Forecast", outcome.forecasts, model.unit)
     yield _final_tile(model, outcome)
-    yield _score_tiles(model, outcome.checks)[0]
+    error, in_band = _score_tiles(model, outcome.checks)
+    yield error if error.value is None else replace(error, detail=f"{error.detail}; {in_band.detail} in band")
     alarms = outcome.alarms
     yield Tile("Alarms", len(alarms), "", f"first at {number(alarms[0].age)} h" if alarms else "none raised")
 

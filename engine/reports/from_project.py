@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from hashlib import file_digest
 from pathlib import Path
 
 from engine.batch import Batch, Source
 from engine.errors import InputError
 from engine.model.file import SUFFIX
 from engine.model.model import Model
+from engine.project.history import described
 from engine.project.project import Project
 from engine.project.snapshot import Snapshot, Version
 from engine.reports.document import Letterhead, Report, moment
@@ -73,10 +73,8 @@ def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead) ->
 
 def log_export(project: Project, report: Report, model: Model, path: Path) -> None:
     """With the file's hash, by which a copy can later be told from an edited one."""
-    with path.open("rb") as stream:
-        digest = file_digest(stream, "sha256").hexdigest()
     what = f"{report.kind} on {report.subject}, with {model.label}"
-    project.log("Export report", f"{what}: {path.name} (SHA-256 {digest}).")
+    project.log("Export report", f"{what}: {described(path)}.")
 
 
 def _when(iso: str) -> str:

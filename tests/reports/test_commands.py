@@ -182,3 +182,10 @@ def test_a_projects_model_report_gives_exclusions_and_retirement(brothcast, proj
     assert (
         "from 1 to 3" in brothcast("report", project, "--model-version", 0, "--out", tmp_path / "r.pdf").err
     )
+
+
+def test_a_project_that_is_open_in_the_window_can_still_be_reported_on(brothcast, project, tmp_path):
+    with closing(Project.open(project)):
+        outcome = brothcast("report", project, "--batches", "N1", "--out", tmp_path / "r.csv")
+    assert "open elsewhere" in outcome.err
+    assert {row["alarm_signal"] for row in read_table(tmp_path / "r.csv")} == {"", "heat"}

@@ -1,0 +1,45 @@
+"""What the pages call. Each opens the dialog and returns at once."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from engine.batch import Batch
+from engine.model.model import Model
+from engine.progress import Progress
+from engine.project.snapshot import Snapshot
+from engine.reports.batch_report import batch_report
+from engine.reports.document import Letterhead, Report
+from engine.reports.from_project import model_report_in, request_in
+from gui.reports.choices import BatchList
+from gui.reports.dialog import ReportDialog
+from gui.session import Session
+
+
+def export_batch_report(
+    session: Session, parent: QWidget, model: Model, batches: Sequence[Batch], feedback_delay_h: float | None
+) -> ReportDialog:
+    """`batches` start out ticked. They need not be the project's: a running batch is not yet."""
+
+    def build(
+        snapshot: Snapshot, chosen: Sequence[Batch], letterhead: Letterhead, progress: Progress
+    ) -> Report:
+        return batch_report(
+            request_in(snapshot, model, chosen, feedback_delay_h), chosen, letterhead, progress
+        )
+
+    offered = BatchList(session.snapshot, model, batches)
+    dialog = ReportDialog(session, parent, "Batch report", model, build, offered)
+    dialog.open()
+    return dialog
+
+
+def export_model_report(session: Session, parent: QWidget, model: Model) -> ReportDialog:
+    def build(
+        snapshot: Snapshot, chosen: Sequence[Batch], letterhead: Letterhead, progress: Progress
+    ) -> Report:
+        return model_report_in(snapshot, model, letterhead)
+
+    dialog = ReportDialog(session, parent, "Model report", model, build)
+    dialog.open()
+    return dialog
