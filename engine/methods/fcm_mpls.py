@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import FloatArray
 from engine.methods.division import CONFIRMING_PAIRS, SHORTEST_PHASE, named_phases
 from engine.methods.fuzzy import fuzzy_memberships, phase_starts
+from engine.methods.gram import principal_axes
 from engine.methods.method import Fit, Method, Setting
 from engine.methods.mpls import UNFOLDING, VARIABLE_WISE, mpls, tuned_mpls
 from engine.methods.pls import COMPONENTS
@@ -85,9 +86,8 @@ def loading_points(x: FloatArray, progress: Progress) -> FloatArray:
     # The products are columns x columns, so only their inner products are formed.
     stacked, steps = weighted.reshape(-1, x.shape[2]), len(x)
     inner = [((stacked @ one.T) ** 2).reshape(steps, -1).sum(axis=1) for one in weighted]
-    values, vectors = np.linalg.eigh(inner)
-    kept = values > 1e-9 * values[-1]
-    return vectors[:, kept] * np.sqrt(values[kept])
+    vectors, lengths = principal_axes(np.array(inner))
+    return vectors * lengths
 
 
 def _weighted_loadings(matrix: FloatArray) -> FloatArray:

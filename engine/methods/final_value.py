@@ -6,28 +6,22 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.methods.gram import double_centred, principal_axes
 from engine.methods.latent import pls_coefficients
-from engine.methods.method import Method, Setting
+from engine.methods.method import Method
 from engine.methods.pls import COMPONENTS
-from engine.methods.qmi import double_centred, qmi_weights
-from engine.methods.support_vectors import SvrSetup, fit_svr, spread_of
-from engine.methods.unfolded import FUTURE, Candidate, Forecaster, principal_axes
+from engine.methods.qmi import qmi_weights
+from engine.methods.search import Values
+from engine.methods.support_vectors import fit_svr, spread_of
+from engine.methods.svr import PENALTY, TUBE, WIDTH, setup_of
+from engine.methods.unfolded import FUTURE, Forecaster
 from engine.model.parts.base import Part
 from engine.model.parts.kernel import RBF, KernelExpansion, kernel_matrix
 from engine.model.parts.linear import Affine
 
-WIDTH = Setting(
-    "width",
-    "How different two batches can be and still count as alike, as a multiple of the batches' spread.",
-    0.1,
-    100.0,
-)
-PENALTY = Setting("penalty", "How closely the fit follows the training results (SVR's C).", 0.01, 1000.0)
-TUBE = Setting(
-    "tube", "Errors too small to count, in deviations of the results (SVR's epsilon).", 0.0, 1.0, default=0.1
-)
 COUNTS = 1, 2, 3, 4, 6, 8
 WIDTHS = 4.0, 2.0, 1.0, 0.5
+PENALTIES = 0.3, 1.0, 3.0, 10.0, 100.0
 
 DualFitter = Callable[[FloatArray, FloatArray, int], FloatArray]
 """A centred kernel (N, N), centred y (N,) and a number of components -> the weights of the kernel (N,)."""
@@ -48,23 +42,23 @@ def kernel_pls(kernel: FloatArray, y: FloatArray, components: int) -> FloatArray
     return vectors / lengths @ pls_coefficients(vectors * lengths, y, components)
 
 
-def _expansion(dual: DualFitter, x: FloatArray, y: FloatArray, candidate: Candidate) -> Part:
+def _expansion(dual: DualFitter, x: FloatArray, y: FloatArray, candidate: Values) -> Part:
     length = candidate["width"] * spread_of(x)
     kernel = kernel_matrix(RBF, x / length, x / length)
-    weights = dual(double_centred(kernel), y - y.mean(), int(candidate["components"]))
+    weights = dual(double_centred(kernel), y - y.mean(), candidate["components"])
     # Centring a new batch's kernel row comes down to weights that sum to zero, and an offset.
     weights = weights - weights.mean()
     offset = y.mean() - kernel.mean(axis=0) @ weights
     return KernelExpansion(RBF, x, np.array([length]), weights[:, None], np.array([offset]))
 
 
-def _support_vectors(x: FloatArray, y: FloatArray, candidate: Candidate) -> Part:
-    return fit_svr(x, y, SvrSetup(candidate["penalty"], candidate["width"], candidate["tube"]))
+def _support_vectors(x: FloatArray, y: FloatArray, candidate: Values) -> Part:
+    return fit_svr(x, y, setup_of(candidate))
 
 
-def _linear(x: FloatArray, y: FloatArray, candidate: Candidate) -> Part:
+def _linear(x: FloatArray, y: FloatArray, candidate: Values) -> Part:
     mean = x.mean(axis=0)
-    weights = pls_coefficients(x - mean, y - y.mean(), int(candidate["components"]))
+    weights = pls_coefficients(x - mean, y - y.mean(), candidate["components"])
     return Affine(weights[:, None], np.array([y.mean() - mean @ weights]))
 
 
@@ -88,7 +82,7 @@ FINAL_SVR = Method(
     "svr",
     "SVR",
     "Compares the batch with past ones, and limits the say of any one odd result.",
-    Forecaster(_support_vectors, {"penalty": (0.3, 1.0, 3.0, 10.0, 100.0), "width": WIDTHS, "tube": ()}).fit,
+    Forecaster(_support_vectors, {"penalty": PENALTIES, "width": WIDTHS, "tube": (0.1, 0.02)}).fit,
     (PENALTY, WIDTH, TUBE, FUTURE),
     final=True,
 )

@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.methods.gram import double_centred
 from engine.model.parts.kernel import squared_distances
 
 MOST_TRIALS = 60  # steps tried in one descent
@@ -50,10 +51,6 @@ def objective(kernel: FloatArray, affinity: FloatArray, weights: FloatArray) -> 
 def quality_affinity(y: FloatArray) -> FloatArray:
     """How alike each two results are, centred: (N, N). The window is the results' deviation."""
     return double_centred(_pair_densities((y - y.mean())[:, None] / (y.std() or 1.0)))
-
-
-def double_centred(matrix: FloatArray) -> FloatArray:
-    return matrix - matrix.mean(axis=0) - matrix.mean(axis=1, keepdims=True) + matrix.mean()
 
 
 def _pair_densities(z: FloatArray) -> FloatArray:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.methods.gram import principal_axes
 from engine.methods.method import Fit, Setting
+from engine.methods.search import Values, grid
 from engine.model.exhibits import Figure, Trace
 from engine.model.parts.base import Chain, Part, at
 from engine.model.parts.unfolded import DEVIATION, READING, FilledRow
@@ -26,16 +27,13 @@ FUTURE = Setting(
     default=DEVIATION,
 )
 MOST_BATCHES = 300  # the cost of a kernel grows with the square of their number
-NEGLIGIBLE = 1e-10  # of the largest eigenvalue
-
-Candidate = Mapping[str, float]
 
 
 @dataclass(frozen=True)
 class Forecaster:
     """A regressor of the final value on unfolded rows, and the values to try for each of its settings."""
 
-    regress: Callable[[FloatArray, FloatArray, Candidate], Part]  # from (batches, columns) and (batches,)
+    regress: Callable[[FloatArray, FloatArray, Values], Part]  # from (batches, columns) and (batches,)
     choices: Mapping[str, Sequence[float]]  # the simplest model first
 
     def fit(self, data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
@@ -44,6 +42,7 @@ class Forecaster:
         best = candidates[0]
         if len(candidates) > 1:
             best = candidates[first_near_best(self._errors(data, future, candidates, progress))]
+        progress(1.0, "")
         return Fit(
             self._estimator(data, future, best),
             {**best, "future": future},
@@ -51,21 +50,21 @@ class Forecaster:
             notes=notes,
         )
 
-    def _candidates(self, data: TrainingSet, settings: Settings) -> list[Candidate]:
+    def _candidates(self, data: TrainingSet, settings: Settings) -> list[Values]:
         choices = dict(self.choices)
         if "components" in choices:
             # With as many components as a fold's batches allow, a model only repeats their results.
             most = max(1, len(data) * (INNER_FOLDS - 1) // INNER_FOLDS - 2)
             choices["components"] = [count for count in choices["components"] if count <= most]
-        choices |= {name: [given] for name in choices if isinstance(given := settings.get(name), int | float)}
-        return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+        given = {name: [settings[name]] for name in choices if settings[name] is not None}
+        return grid(**{**choices, **given})
 
-    def _estimator(self, data: TrainingSet, future: str, candidate: Candidate) -> Part:
+    def _estimator(self, data: TrainingSet, future: str, candidate: Values) -> Part:
         row, coordinates = unfold(data, future)
         return Chain((row, self.regress(coordinates, final_values(data), candidate)))
 
     def _errors(
-        self, data: TrainingSet, future: str, candidates: Sequence[Candidate], progress: Progress
+        self, data: TrainingSet, future: str, candidates: Sequence[Values], progress: Progress
     ) -> FloatArray:
         """Each candidate's held-out RMSE at all ages. A fold is unfolded once for all of them."""
         squares = np.zeros(len(candidates))
@@ -79,7 +78,7 @@ class Forecaster:
                 squares[index] += ((regressor.over(x)[:, 0] - y) ** 2).sum()
         return np.sqrt(squares / sum(len(batch.targets) for batch in data.batches))
 
-    def _exhibits(self, data: TrainingSet, future: str, best: Candidate, progress: Progress) -> list[Figure]:
+    def _exhibits(self, data: TrainingSet, future: str, best: Values, progress: Progress) -> list[Figure]:
         curves = held_out_curves(
             data, lambda fold, _: self._estimator(fold, future, best), within(progress, 0, 0.3)
         )
@@ -103,13 +102,6 @@ def unfold(data: TrainingSet, future: str) -> tuple[FilledRow, FloatArray]:
     return FilledRow(data.standardise, axes, future), np.column_stack(
         [vectors * lengths, np.zeros(len(rows))]
     )
-
-
-def principal_axes(products: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """A matrix of inner products -> its eigenvectors and the roots of its eigenvalues, largest first."""
-    values, vectors = np.linalg.eigh(products)
-    kept = np.flatnonzero(values > NEGLIGIBLE * max(values[-1], 1.0))[::-1]
-    return vectors[:, kept], np.sqrt(values[kept])
 
 
 def final_values(data: TrainingSet) -> FloatArray:
