@@ -24,8 +24,8 @@ def create_example(process_id: str, progress: Progress = silent) -> Project:
 
 
 def _add_batches(project: Project, process_id: str, progress: Progress) -> None:
-    count = PROCESSES[process_id].example_batches
-    trouble = Disturbances(fault=ProcessFault(batches=[count - 1]))
+    count, failing = PROCESSES[process_id].example_batches, PROCESSES[process_id].faults[-1]
+    trouble = Disturbances(fault=ProcessFault(signal=failing, batches=[count - 1]))
     simulation = simulate(process_id, count, disturbances=trouble, progress=within(progress, 0, 0.7))
     project.add_batches(simulation.batches, within(progress, 0.7, 1))
     names = [batch.name for batch in simulation.batches]
@@ -36,6 +36,7 @@ def _add_batches(project: Project, process_id: str, progress: Progress) -> None:
 
 def _train(project: Project, process_id: str, progress: Progress) -> None:
     process = PROCESSES[process_id]
-    quality = process.qualities[0]
-    for final, share in each([True] if quality in process.harvest_only else [False, True], progress):
-        train_version(project, Recipe(quality, final=final), share)
+    main = process.qualities[0]
+    recipes = [Recipe(main), *(Recipe(quality, final=True) for quality in (main, *process.harvest_only))]
+    for recipe, share in each(recipes, progress):
+        train_version(project, recipe, share)

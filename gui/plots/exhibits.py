@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from engine.model.exhibits import Exhibit, Figure, Table, Trace
@@ -11,7 +10,7 @@ from engine.model.phases import Phases
 from gui.plots.marks import Bars, Line, Points
 from gui.plots.plot import Plot
 from gui.plots.spans import Spans, phase_spans
-from gui.widgets.layout import clear
+from gui.widgets.layout import STRETCH, clear, column
 from gui.widgets.panels import Card
 from gui.widgets.table import TableView
 from gui.widgets.text import Label
@@ -67,18 +66,25 @@ class ExhibitGrid(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
+        self.views: list[FigureView] = []  # kept from one drawing to the next, as a plot is slow to make
+        self._grid, self._tables = QGridLayout(), column()
         self._grid.setSpacing(8)
-        for position in range(2):
-            self._grid.setColumnStretch(position, 1)
+        for side in range(2):
+            self._grid.setColumnStretch(side, 1)
+        self._box = column(self._grid, self._tables, STRETCH, on=self, spacing=8)
 
     def draw(self, exhibits: Sequence[Exhibit], phases: Phases | None = None) -> None:
-        clear(self._grid)
         figures = [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]
-        for position, figure in enumerate(figures):
+        self.views += [FigureView() for _ in figures[len(self.views) :]]
+        for position, (view, figure) in enumerate(zip(self.views, figures, strict=False)):
             alone = position == len(figures) - 1 and position % 2 == 0
-            self._grid.addWidget(FigureView(figure, phases), position // 2, position % 2, 1, 1 + alone)
-        tables = [exhibit for exhibit in exhibits if isinstance(exhibit, Table)]
-        for position, table in enumerate(tables, len(figures)):
-            self._grid.addWidget(TableCard(table), position, 0, 1, 2, Qt.AlignmentFlag.AlignTop)
+            self._grid.addWidget(view, position // 2, position % 2, 1, 1 + alone)
+            view.draw(figure, phases)
+        for position, view in enumerate(self.views):
+            view.setVisible(position < len(figures))
+            self._grid.setRowStretch(position // 2, position // 2 * 2 < len(figures))
+        clear(self._tables)
+        for table in (exhibit for exhibit in exhibits if isinstance(exhibit, Table)):
+            self._tables.addWidget(TableCard(table))
+        self._box.setStretch(0, bool(figures))
+        self._box.setStretch(2, not figures)

@@ -1,0 +1,85 @@
+"""The Train page's work on the engine's thread."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from engine.batch import Batch, name_key, quality_names, unit_of
+from engine.errors import InputError
+from engine.model.exhibits import Figure, Table
+from engine.model.model import Model
+from engine.model.recipe import Recipe
+from engine.progress import Progress, each
+from engine.project.models import train_version
+from engine.project.project import Project
+from engine.project.snapshot import Version
+from engine.training.compare import Entry, compare, ranking
+from engine.validation import review
+from engine.validation.verdict import Verdict, verdict
+
+
+@dataclass(frozen=True)
+class Quality:
+    name: str
+    unit: str
+    along: bool  # assayed along the batch, so that its value now can be learned
+
+
+@dataclass(frozen=True)
+class Review:
+    verdict: Verdict
+    figures: tuple[Figure, ...]
+    by_phase: Table
+
+
+def job_name(recipe: Recipe) -> str:
+    return f"{recipe.quality} {'at the end' if recipe.final else 'now'}"
+
+
+def qualities_of(batches: Sequence[Batch]) -> list[Quality]:
+    along: set[str] = set()
+    for batch in batches:
+        timed = Counter(
+            assay.quality for assay in batch.assays if assay.drawn_at is not None and not assay.limit
+        )
+        along.update(name_key(name) for name, count in timed.items() if count > 1)
+    return [Quality(name, unit_of(name, batches), name_key(name) in along) for name in quality_names(batches)]
+
+
+def train_each(project: Project, recipes: Sequence[Recipe], progress: Progress) -> Iterator[Version | str]:
+    """Each new version, or why there is none: one quality's fault does not stop the others."""
+    project.check_writable()
+    for recipe, share in each(recipes, progress):
+        try:
+            yield train_version(project, recipe, _named(share, job_name(recipe)))
+        except InputError as error:
+            yield f"{job_name(recipe)}: {error}" if len(recipes) > 1 else str(error)
+
+
+def _named(progress: Progress, name: str) -> Progress:
+    return lambda fraction, doing: progress(fraction, doing and f"{name}  ·  {doing}")
+
+
+def compare_methods(
+    project: Project, recipe: Recipe, ids: Sequence[str], progress: Progress
+) -> Iterator[Entry]:
+    """The finished ranking is kept in the project, for the model report."""
+    snapshot, entries = project.snapshot(), []
+    for entry in compare(
+        replace(recipe, setup=snapshot.setup), snapshot.batches_with("train"), ids, progress
+    ):
+        entries.append(entry)
+        yield entry
+    if not snapshot.read_only:
+        project.set_comparison(recipe.quality, recipe.final, ranking(entries))
+
+
+def review_of(model: Model) -> Review:
+    plots = (
+        review.predicted_against_measured,
+        review.error_by_age,
+        review.error_by_batch,
+        review.signals_that_matter,
+    )
+    by_phase = review.error_by_phase(model.held_out, model.sensor.phases, model.unit)
+    return Review(verdict(model), tuple(plot(model) for plot in plots), by_phase)

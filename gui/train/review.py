@@ -1,0 +1,58 @@
+"""How a model did on batches that it had not seen, and what its method has to show."""
+
+from PySide6.QtWidgets import QWidget
+
+from engine.methods.table import METHODS
+from engine.model.exhibits import Table
+from engine.model.model import Model
+from gui.plots.exhibits import ExhibitGrid
+from gui.train.jobs import Review
+from gui.widgets.panels import Card
+from gui.widgets.text import Label, set_tone
+
+
+class VerdictCard(Card):
+    def __init__(self) -> None:
+        self.headline, self.details = Label(role="lead", wrap=True), Label(wrap=True)
+
+    def set(self, review: Review) -> None:
+        verdict = review.verdict
+        self.headline.setText(verdict.headline if verdict.better else f"⚠ {verdict.headline}")
+        self.details.setText(" ".join(verdict.details))
+        set_tone(self, "" if verdict.better else "warning")
+
+
+class AccuracyTab(ExhibitGrid):
+    def set(self, model: Model, review: Review) -> None:
+        self.draw(review.figures, model.sensor.phases)
+
+
+class MethodTab(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._title, self._summary = Label(role="heading"), Label(role="muted", wrap=True)
+        self.notes, self.exhibits = Label(wrap=True), ExhibitGrid()
+
+    def set(self, model: Model, review: Review) -> None:
+        recipe = model.recipe
+        method = next((m for m in METHODS if (m.id, m.final) == (recipe.method, recipe.final)), None)
+        self._title.setText(method.title if method else recipe.method)
+        self._summary.setText(method.summary if method else "")
+        self.notes.setText("\n".join(f"•  {note}" for note in model.notes))
+        self.notes.setVisible(bool(model.notes))
+        self.exhibits.draw(
+            [*model.exhibits, *([_settings(model)] if model.chosen else [])], model.sensor.phases
+        )
+
+
+def _settings(model: Model) -> Table:
+    rows = tuple(
+        (
+            name,
+            f"{value:.4g}" if isinstance(value, float) else str(value),
+            "you" if name in model.recipe.settings else "Brothcast",
+        )
+        for name, value in model.chosen.items()
+        if value is not None
+    )
+    return Table("Settings", "As they were used in the final fit.", ("Setting", "Value", "Chosen by"), rows)
