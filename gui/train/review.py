@@ -7,6 +7,7 @@ from engine.model.exhibits import Table
 from engine.model.model import Model
 from gui.plots.exhibits import ExhibitGrid
 from gui.train.jobs import Review
+from gui.widgets.layout import column
 from gui.widgets.panels import Card
 from gui.widgets.text import Label, set_tone
 
@@ -14,6 +15,7 @@ from gui.widgets.text import Label, set_tone
 class VerdictCard(Card):
     def __init__(self) -> None:
         self.headline, self.details = Label(role="lead", wrap=True), Label(wrap=True)
+        super().__init__(self.headline, self.details, spacing=3)
 
     def set(self, review: Review) -> None:
         verdict = review.verdict
@@ -32,6 +34,7 @@ class MethodTab(QWidget):
         super().__init__()
         self._title, self._summary = Label(role="heading"), Label(role="muted", wrap=True)
         self.notes, self.exhibits = Label(wrap=True), ExhibitGrid()
+        column(Card(self._title, self._summary, self.notes, spacing=4), (self.exhibits, 1), on=self)
 
     def set(self, model: Model, review: Review) -> None:
         recipe = model.recipe
