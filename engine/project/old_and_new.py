@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.batch import Batch, name_key
+from engine.batch import Batch
 from engine.errors import InputError
 from engine.model.checks import Checks
 from engine.model.exhibits import Cell, Figure, Table, Trace
@@ -16,7 +16,7 @@ from engine.quantities import amount, labelled, number
 from engine.validation.checking import checks_at
 from engine.validation.scores import by_batch, clearly_smaller, score
 
-NEITHER, SINCE = "Seen by neither", "Held out in turn"
+NEITHER, SINCE = "Seen by neither", "Added since"
 NO_BATCHES = (
     "There is no batch with results that both versions can be tested on fairly. Import new batches, "
     "or give some the role Test before training."
@@ -44,16 +44,18 @@ def old_and_new(snapshot: Snapshot, old: Version, new: Version, progress: Progre
     if not pairs:
         return OldAndNew((NO_BATCHES,))
     sentences = tuple(_sentence(group, old, new, *pair) for group, pair in pairs.items())
-    return OldAndNew(sentences, _table(old, new, pairs), _figure(old, new, pairs))
+    order = [batch.name for batch in unseen_batches(snapshot, old.model)]
+    return OldAndNew(sentences, _table(old, new, pairs), _figure(old, new, pairs, order))
 
 
 def _held_out_since(snapshot: Snapshot, old: Version, new: Version) -> dict[Batch, Checks]:
     held_out = new.model.held_out.scored
-    names = {name_key(name): name for name in set(held_out.batch.tolist())}
+    found = {batch: held_out[held_out.batch == batch.name] for batch in unseen_batches(snapshot, old.model)}
+    # A model from elsewhere may have learned from other runs of the same names.
     return {
-        batch: held_out[held_out.batch == name]
-        for batch in unseen_batches(snapshot, old.model)
-        if (name := names.get(name_key(batch.name)))
+        batch: checks
+        for batch, checks in found.items()
+        if len(checks) and np.isin(checks.measured, [assay.value for assay in batch.assays]).all()
     }
 
 
@@ -102,12 +104,13 @@ def _table(old: Version, new: Version, pairs: dict[str, tuple[Checks, Checks]]) 
     return Table("Old against new", "Both versions are scored on the same results.", header, tuple(rows))
 
 
-def _figure(old: Version, new: Version, pairs: dict[str, tuple[Checks, Checks]]) -> Figure:
+def _figure(old: Version, new: Version, pairs: dict[str, tuple[Checks, Checks]], order: list[str]) -> Figure:
     before, after = (by_batch(Checks.joined(side)) for side in zip(*pairs.values(), strict=True))
-    x = np.arange(len(before), dtype=float)
+    names = tuple(name for name in order if name in before)
+    x = np.arange(len(names), dtype=float)
     traces = (
-        Trace(f"v{old.number}", x, np.array([scores.rmse for scores in before.values()]), "bars"),
-        Trace(f"v{new.number}", x, np.array([scores.rmse for scores in after.values()]), "points"),
+        Trace(f"v{old.number}", x, np.array([before[name].rmse for name in names]), "bars"),
+        Trace(f"v{new.number}", x, np.array([after[name].rmse for name in names]), "points"),
     )
     caption = "Each batch's typical error. Lower is better."
-    return Figure("Error by batch", caption, "Batch", labelled("RMSE", new.model.unit), traces, tuple(before))
+    return Figure("Error by batch", caption, "Batch", labelled("RMSE", new.model.unit), traces, names)

@@ -25,7 +25,7 @@ def new_version(snapshot: Snapshot, model: Model, origin: str) -> tuple[Change, 
 def provenance(version: Version) -> str:
     model = version.model
     batches = f"{count_of_batches(len(model.trained_on))}: {', '.join(model.trained_on)}"
-    return f"{model.label} (SHA-256 {version.sha256}), trained on {batches}. {version.reason}".strip()
+    return f"{model.label}, trained on {batches}. SHA-256 {version.sha256}. {version.reason}".strip()
 
 
 def is_rollback(snapshot: Snapshot, version: Version) -> bool:

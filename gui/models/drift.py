@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 
 from gui.bridge import Task
 from gui.session import Session
@@ -18,12 +18,13 @@ class DriftWatch(QObject):
         self._told: set[int] = set()
         self._task: Task | None = None
         session.opened.connect(self._told.clear)
-        session.changed.connect(self._look)
+        # Queued, so that a page's own jobs go first.
+        session.changed.connect(self._look, Qt.ConnectionType.QueuedConnection)
 
     def _look(self) -> None:
         snapshot = self._session.snapshot
         inputs = snapshot.batches, snapshot.roles, snapshot.versions
-        if inputs != self._inputs and snapshot.versions:
+        if inputs != self._inputs and snapshot.versions and self._session.ready:
             self._session.drop(self._task)
             # Imported by the job, as the window must show before NumPy has loaded.
             self._task = self._session.run(

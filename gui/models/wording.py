@@ -6,7 +6,7 @@ from engine.model.exhibits import Cell
 from engine.project.snapshot import Snapshot, Version
 from engine.validation.scores import score
 
-HEADER = "No.", "Model", "State", "RMSE", "Average's RMSE", "Unit", "In band (%)", "Batches", "Trained"
+HEADER = "No.", "Model", "State", "Trained", "Batches", "In band (%)", "Error", "Average curve's", "Unit"
 
 
 def local_time(moment: str) -> str:
@@ -17,8 +17,8 @@ def local_time(moment: str) -> str:
 def version_row(snapshot: Snapshot, version: Version) -> tuple[Cell, ...]:
     model, scores = version.model, score(version.model.held_out)
     state = version.state.capitalize() + (", in use" if snapshot.is_in_use(version) else "")
-    figures = scores.rmse, scores.baseline_rmse, model.unit, 100 * scores.coverage, len(model.trained_on)
-    return version.number, model.label, state, *figures, local_time(model.trained_at)
+    figures = len(model.trained_on), 100 * scores.coverage, scores.rmse, scores.baseline_rmse, model.unit
+    return version.number, model.label, state, local_time(model.trained_at), *figures
 
 
 def standing(version: Version) -> str:

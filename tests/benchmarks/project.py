@@ -34,6 +34,22 @@ Project.open(Path(sys.argv[1])).close()
 print(f"CPU: {loaded:.2f} s to start, {time.process_time() - loaded:.2f} s to read the file")
 """
 
+FIRST_PAGE = """
+import os, sys, time
+from pathlib import Path
+from PySide6.QtWidgets import QApplication
+from gui.app import open_window
+app = QApplication([])
+window = open_window(Path(sys.argv[1]))
+while window.page_name == "Start":
+    assert not window.banner.text, window.banner.text
+    app.processEvents()
+    time.sleep(0.002)
+window.grab()
+print(f"{window.page_name}; CPU: {time.process_time():.2f} s", flush=True)
+os._exit(0)
+"""
+
 
 def timed(what, job):
     wall, cpu = time.perf_counter(), time.process_time()
@@ -59,6 +75,7 @@ def large_project(path):
     readings = sum(len(batch.readings) for batch in batches)
     print(f"{BATCHES:,} batches, {readings:,} readings: {path.stat().st_size / 1e6:.0f} MB")
     in_new_process("Opening it", OPEN, path)
+    in_new_process("From launch to its first page", FIRST_PAGE, path)
 
 
 def warnings_by_look(seed, drift):

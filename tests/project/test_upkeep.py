@@ -84,6 +84,18 @@ def test_excluded_batches_do_not_count_and_unreadable_ones_are_named(project, so
     assert found.details[-1].startswith('Not checked: P22. Batch P22 has "titre" in mg/L')
 
 
+def test_a_foreign_models_validation_is_not_taken_for_that_of_batches_here_with_the_same_names(
+    project, sound
+):
+    project.add_batches(planted_batches(8, hours=20, assay_every=2, seed=5))
+    project.set_roles(["P6", "P7"], "test")
+    here, foreign = (
+        train_version(project, Recipe("titre", "mean-curve")),
+        project.add_model(sound, "Imported"),
+    )
+    assert old_and_new(project.snapshot(), here, foreign).table is None
+
+
 @pytest.mark.parametrize("final", [False, True])
 def test_retraining_after_a_change_wins_on_batches_that_neither_has_seen(project, final):
     project.add_batches(BATCHES[:6])
