@@ -116,20 +116,19 @@ def _affordable(data: TrainingSet) -> tuple[TrainingSet, tuple[str, ...]]:
 
 
 def _forecast_by_age(data: TrainingSet, curves: Sequence[FloatArray]) -> Figure:
-    finals, traces = final_values(data), []
-    for position in dict.fromkeys(np.argsort(finals, kind="stable")[[-1, len(data) // 2, 0]]):
-        name, ages = data.batches[position].name, np.arange(len(curves[position])) * data.step_h
-        traces += [
-            Trace(f"{name}, forecast", ages, curves[position]),
-            Trace(f"{name}, result", ages[[0, -1]], finals[[position, position]], "dashed"),
-        ]
+    finals = final_values(data)
+    shown = list(dict.fromkeys(np.argsort(finals, kind="stable")[[-1, len(data) // 2, 0]]))
+    forecasts = [
+        Trace(data.batches[i].name, np.arange(len(curves[i])) * data.step_h, curves[i]) for i in shown
+    ]
+    results = Trace("Result", np.array([trace.x[-1] for trace in forecasts]), finals[shown], "points")
     return Figure(
         "Forecast by age",
         "The batches with the highest, the middle and the lowest result, each forecast by a model fitted "
-        "without it. The sooner a forecast settles on its dashed line, the better.",
+        "without it. The sooner a forecast settles at the height of its result, the better.",
         "Batch age (h)",
         labelled(f"{data.quality} at the end", data.unit),
-        tuple(traces),
+        (*forecasts, results),
         show_phases=True,
     )
 

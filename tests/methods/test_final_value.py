@@ -153,8 +153,8 @@ def test_the_plots_show_held_out_forecasts_and_the_error_of_each_number_of_compo
     by_age, by_components = fit.exhibits(silent)
     best = int(RESULTS.argmax())
     others = DATA.subset(position for position in range(24) if position % 4 != best % 4)
-    forecast, result = by_age.traces[:2]
-    assert (forecast.name, result.y[0]) == (f"B{best}, forecast", RESULTS.max())
+    forecast, *_, result = by_age.traces
+    assert (forecast.name, result.y[0]) == (f"B{best}", RESULTS.max())
     unseen = fitted(KPLS, others, **fit.chosen).estimator.over(DATA.batches[best].signals)
     np.testing.assert_allclose(forecast.y, unseen[:, 0])
     lowest = by_components.categories[by_components.traces[0].y.argmin()]
