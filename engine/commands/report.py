@@ -74,7 +74,7 @@ def _report_on_project(project: Project, args: argparse.Namespace, console: Cons
     elif args.lab_feedback is not None:
         raise InputError("--lab-feedback is for a batch report. Add --batches NAME... or --latest N.")
     else:
-        report = model_report_in(snapshot, model, letterhead)
+        report = model_report_in(snapshot, model, letterhead, console.progress)
     deliver(report, args.out, console)
     log_export(project, report, model, args.out)
 

@@ -18,8 +18,10 @@ class Charts:
 
     def __init__(self, book: Any, data: Sheet) -> None:
         self._book, self._data = book, data
+        self.made = 0
 
     def chart_of(self, plot: Plot, sheet_name: str) -> Any:
+        self.made += 1
         figure, top = plot.figure, self._data.row
         series = [(trace, COLOURS[index % len(COLOURS)]) for index, trace in enumerate(figure.traces)]
         series += _ribbon_edges(plot)

@@ -29,7 +29,7 @@ def comparison_report(entries: Sequence[Entry], letterhead: Letterhead) -> Repor
     )
     sections = (
         Section("Ranking", (*_lead(best.method.title, model), table, *plots), f"Methods for {subject}"),
-        Section("Record", closing),
+        Section("Record", closing, new_page=True),
     )
     records = Records("Scores", table.header, lambda: table.rows)
     return Report("Comparison report", subject, sections, (records,), letterhead, model.simulated, made_at)

@@ -9,9 +9,11 @@ from engine.batch import Batch, Source
 from engine.errors import InputError
 from engine.model.file import SUFFIX
 from engine.model.model import Model
+from engine.progress import Progress
 from engine.project.history import described
 from engine.project.project import Project
 from engine.project.snapshot import Snapshot, Version
+from engine.project.upkeep import upkeep
 from engine.reports.document import Letterhead, Report, moment
 from engine.reports.events import Specification
 from engine.reports.model_report import model_report
@@ -62,13 +64,15 @@ def _companion(snapshot: Snapshot, model: Model, batches: Sequence[Batch]) -> Ci
     return cite(snapshot, version.model)
 
 
-def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead) -> Report:
+def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead, progress: Progress) -> Report:
     roles = {name: role for name, role in snapshot.roles.items() if role.kind != "train"}
     excluded = {name: role.reason or "Kept for testing" for name, role in roles.items()}
     if comparison := snapshot.comparison(model.recipe.quality, model.recipe.final):
         origin = "The project's latest comparison, which may rest on other batches than this version."
         comparison = replace(comparison, caption=f"{origin} {comparison.caption}")
-    return model_report(cite(snapshot, model), letterhead, excluded, comparison)
+    return model_report(
+        cite(snapshot, model), letterhead, excluded, comparison, upkeep(snapshot, model, progress)
+    )
 
 
 def log_export(project: Project, report: Report, model: Model, path: Path) -> None:

@@ -7,6 +7,7 @@ from engine.methods.method import Method
 from engine.methods.table import methods_for
 from engine.model.exhibits import Exhibit, Table
 from engine.model.model import Model
+from engine.project.upkeep import Upkeep
 from engine.quantities import labelled, number
 from engine.reports import record
 from engine.reports.document import (
@@ -14,6 +15,7 @@ from engine.reports.document import (
     Facts,
     Letterhead,
     Limit,
+    Notice,
     Paragraph,
     Plot,
     Records,
@@ -35,29 +37,33 @@ def model_report(
     letterhead: Letterhead,
     excluded: Mapping[str, str] | None = None,
     comparison: Table | None = None,
+    upkeep: Upkeep | None = None,
 ) -> Report:
     """`excluded` gives the reason by batch name; `comparison` is a ranking of methods on the same batches."""
     model, made_at = cited.model, datetime.now().astimezone()
     closing = record.report_facts(made_at), record.sources_table((), [cited])
     sections = (
-        Section("Summary", tuple(_summary(cited)), cited.name),
+        Section("Summary", tuple(_summary(cited, upkeep)), cited.name),
         Section("Validation", tuple(_validation(model, comparison)), new_page=True),
+        *_since_training(upkeep),
         Section("Signals", tuple(_signals(model)), new_page=True),
         Section("Method", tuple(_method(model))),
         Section("Batches", tuple(_batches(model, excluded or {}))),
-        Section("Record", (*closing, Signatures(("Author", "Approver")))),
+        Section("Record", (*closing, Signatures(("Author", "Approver"))), new_page=True),
     )
     return Report(
         "Model report", model.label, sections, (_held_out(model),), letterhead, model.simulated, made_at
     )
 
 
-def _summary(cited: Cited) -> Iterator[Block]:
+def _summary(cited: Cited, upkeep: Upkeep | None) -> Iterator[Block]:
     model = cited.model
     if model.simulated:
         yield record.SIMULATED
     yield from record.retirement_notices(cited)
     yield from record.model_notices(model)
+    if upkeep and upkeep.drifted:
+        yield Notice("Drift", upkeep.headline, serious=True)
     yield Paragraph(record.track_record(model))
     yield _headline_figures(model)
     yield Plot(review.predicted_against_measured(model), "half")
@@ -86,7 +92,8 @@ def _purpose(model: Model) -> Iterator[tuple[str, str]]:
     yield "Purpose", f"{job}, every {step_h:.3g} h, from the past of {signals}."
     measured, age = model.held_out.measured, step_h * (len(model.curves.mean) - 1)
     span = f"{number(measured.min())} to {number(measured.max())} {model.unit}".strip()
-    yield "Tested on", f"Lab results from {span}, in batches up to about {number(age)} h old."
+    yield "Tested on", f"Lab results from {span}."
+    yield "Batch age", f"Up to about {number(age)} h. Beyond that the band widens, and the status says so."
     yield "Validation", "Whole batches were held out in turn, and the model was built again without them."
     yield "Alarms", record.alarm_limits(model)
 
@@ -109,6 +116,11 @@ def _against_the_average(model: Model) -> Table:
     header = ("Method", *(labelled(name, model.unit) for name in ("RMSE", "MAE", "Bias")))
     caption = "Both were tested on the same held-out batches. No other method is compared here."
     return Table("Comparison of methods", caption, header, tuple(rows))
+
+
+def _since_training(upkeep: Upkeep | None) -> Iterator[Section]:
+    if upkeep and upkeep.table:
+        yield Section("Since training", (Paragraph(str(upkeep)), *map(Plot, upkeep.figures), upkeep.table))
 
 
 def _signals(model: Model) -> Iterator[Block]:
@@ -147,7 +159,7 @@ def _settings(model: Model, method: Method | None) -> Iterator[Row]:
         automatic = "Default" if setting and setting.default is not None else "From the data"
         text = f"{value:g}" if isinstance(value, float) else "auto" if value is None else str(value)
         yield name, text, "Given" if name in given else automatic, setting.help if setting else ""
-    phases = ", ".join(f"{phase.name} from {phase.start_h:g} h" for phase in model.sensor.phases.spans)
+    phases = ", ".join(f"{phase.name} from {number(phase.start_h)} h" for phase in model.sensor.phases.spans)
     yield (
         "phases",
         str(len(model.sensor.phases.spans)),

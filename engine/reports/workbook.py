@@ -1,11 +1,15 @@
 """A report as an Excel workbook: one sheet a section, then the records, then the charts' numbers."""
 
 import re
+from collections.abc import Callable
 from io import BytesIO
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.image import Image
+from xlsxwriter.worksheet import Worksheet
 
 from engine.files import replacing
 from engine.model.exhibits import Table
@@ -27,7 +31,18 @@ from engine.reports.sheet import Sheet, Styles
 
 PAPER_CODES = {"Letter": 1, "A4": 9}
 LONGEST_SHEET_NAME = 31
+MOST_CHARTS = 50  # each repeats its numbers, and Excel is slow to open hundreds
 LOGO_PIXELS = (180, 56)
+
+
+class _Worksheet(Worksheet):
+    """Most of the time goes into XlsxWriter's `close`, which offers no way to report progress or to stop."""
+
+    on_row: Callable[[], None]
+
+    def _write_row(self, *arguments: Any) -> None:
+        self.on_row()
+        super()._write_row(*arguments)
 
 
 def write_workbook(report: Report, path: Path, progress: Progress = silent) -> None:
@@ -37,19 +52,30 @@ def write_workbook(report: Report, path: Path, progress: Progress = silent) -> N
     book.set_properties({"title": f"{report.kind}: {report.subject}", "company": report.letterhead.site})
     styles = Styles(book)
     names = _sheet_names([part.title for part in report.records] + ["Chart data"], report.sections)
-    sheets = [Sheet(book.add_worksheet(name), styles) for name in names]
+    sheets = [Sheet(book.add_worksheet(name, _Worksheet), styles) for name in names]
     charts, printed = Charts(book, sheets[-1]), len(report.sections)
     doing = f"Writing {path.name}"
-    for position, _ in each(range(printed), within(progress, 0, 0.4), doing):
+    for position, _ in each(range(printed), within(progress, 0, 0.2), doing):
         _section(sheets[position], report, report.sections[position], charts)
     for records, sheet in zip(report.records, sheets[printed:], strict=False):
         _records(sheet, records, progress)
     _place_logo(sheets[0], report.letterhead.logo)
-    progress(0.7, doing)
-    book.close()
+    _pack(book, sheets, within(progress, 0.4, 1))
     progress(1.0, doing)
     with replacing(path) as draft:
         draft.write_bytes(packed.getvalue())
+
+
+def _pack(book: Workbook, sheets: list[Sheet], progress: Progress) -> None:
+    total, written = sum(sheet.row for sheet in sheets), count()
+
+    def on_row() -> None:
+        if (done := next(written)) % 500 == 0:
+            progress(done / total, "")
+
+    for sheet in sheets:
+        sheet.native.on_row = on_row
+    book.close()
 
 
 def _sheet_names(reserved: list[str], sections: tuple[Section, ...]) -> list[str]:
@@ -92,6 +118,10 @@ def _block(sheet: Sheet, block: Block, charts: Charts) -> None:
                 sheet.line([label, value])
         case Table():
             _table(sheet, block)
+        case Plot() if charts.made >= MOST_CHARTS:
+            _heading(
+                sheet, block.figure.title, f"Not drawn: a workbook gets the first {MOST_CHARTS} charts only."
+            )
         case Plot():
             _heading(sheet, block.figure.title, block.figure.caption)
             sheet.native.insert_chart(sheet.row, 0, charts.chart_of(block, sheet.native.name))
@@ -122,7 +152,7 @@ def _records(sheet: Sheet, records: Records, progress: Progress) -> None:
     for row in records.rows():
         sheet.line(row)
         if sheet.row % 2000 == 0:
-            progress(0.55, "")
+            progress(0.3, "")
     sheet.native.freeze_panes(1, 0)
     sheet.native.autofilter(0, 0, sheet.row - 1, len(records.header) - 1)
 

@@ -13,7 +13,12 @@ from engine.reports.document import COLOURS
 from gui.pdf.pieces import pen
 
 CORNERS = (0, 3, 4, 5)  # of the markers; none is a circle
-LINE_DASHES = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashDotLine, Qt.PenStyle.DotLine)
+LINE_DASHES = (
+    Qt.PenStyle.SolidLine,
+    Qt.PenStyle.DashDotLine,
+    Qt.PenStyle.DotLine,
+    Qt.PenStyle.DashDotDotLine,
+)
 BACK_RIBBON, FRONT_RIBBON = "#1C52606D", "#3C0072B2"  # alpha first
 
 
@@ -26,15 +31,7 @@ class Mark:
 
 def marks_of(figure: Figure) -> list[Mark]:
     styles = [trace.style for trace in figure.traces]
-    return [
-        Mark(style, COLOURS[n % len(COLOURS)], _variant(style, styles[:n].count(style), n))
-        for n, style in enumerate(styles)
-    ]
-
-
-def _variant(style: str, earlier: int, position: int) -> int:
-    lap = position // len(COLOURS)
-    return earlier + lap if style == "points" else earlier
+    return [Mark(style, COLOURS[n % len(COLOURS)], styles[:n].count(style)) for n, style in enumerate(styles)]
 
 
 def draw_line(painter: QPainter, mark: Mark, x: FloatArray, y: FloatArray) -> None:

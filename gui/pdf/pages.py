@@ -56,8 +56,8 @@ class Pages:
         """Keep a group on one page, unless it needs more than a page."""
         needed, limit = sum(piece.space_before + piece.height for piece in group), self.height - FOOT - 6
         if len(group) > 1 and BODY_TOP + needed > limit - 50:
-            for piece in group:
-                self._place([piece], section)
+            self._place(group[:-1], section)
+            self._place(group[-1:], section)
             return
         if self._pages[-1].pieces and self._pages[-1].bottom + needed > limit:
             self._pages.append(_Page(section))

@@ -19,7 +19,7 @@ BETWEEN = 20.0
 LINE = 11.0  # of small text
 KEY_WIDTH = 15.0
 LONGEST_CATEGORY = 75.0
-TRANSITION = "#24E69F00"  # alpha first
+TRANSITION = "#1AE69F00"  # alpha first
 
 
 def plot_piece(plots: Sequence[Plot], width: float) -> Piece:
@@ -162,10 +162,14 @@ class _Panel:
             if left > self._left and phase.start_h > 0:
                 painter.setPen(pen(text.RULE, 0.5, Qt.PenStyle.DashLine))
                 painter.drawLine(QLineF(left, -LINE, left, self.height))
-            if width > min(45, text.width_of(phase.name, text.SMALL) + 4):
-                text.label(
-                    painter, text.elided(phase.name, text.SMALL, width - 4), text.SMALL, left + 2.5, -6
-                )
+            self._name_phase(painter, phase.name, left, width)
+
+    def _name_phase(self, painter: QPainter, name: str, left: float, width: float) -> None:
+        if text.width_of(name, text.SMALL) + 4 < width or width > 90:
+            text.label(painter, text.elided(name, text.SMALL, width - 3), text.SMALL, left + 2.5, -6)
+        elif width > 8:
+            name = text.elided(name, text.SMALL, self.height / 2)
+            text.label(painter, name, text.SMALL, left + 5, 7, text.RIGHT, 90)
 
     def _paint_data(self, painter: QPainter) -> None:
         for n, ribbon in enumerate(self._plot.ribbons):

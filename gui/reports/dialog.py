@@ -90,6 +90,12 @@ class ReportDialog(QDialog):
     def _chosen(self) -> list[Batch]:
         return self.batches.chosen if self.batches else []
 
+    def _is_quick(self, batches: Sequence[Batch]) -> bool:
+        if self.batches:
+            return len(batches) <= FEW_BATCHES
+        # The model report checks the model on every batch that is new to it, but lays none of them out.
+        return len(self._session.snapshot.batches) - len(self._model.trained_on) <= 5 * FEW_BATCHES
+
     def _refresh(self) -> None:
         self._session.drop(self._previewing)
         self.banner.clear()
@@ -100,7 +106,9 @@ class ReportDialog(QDialog):
 
         self.status.setText("Preparing the preview…")
         show = partial(self._show_preview, len(batches))
-        self._previewing = self._session.run(lay_out, short=True, done=show, failed=self._no_preview)
+        self._previewing = self._session.run(
+            lay_out, short=self._is_quick(batches[:FEW_BATCHES]), done=show, failed=self._no_preview
+        )
 
     def _show_preview(self, batches: int, pages: Pages) -> None:
         self.preview.show_pages(pages)
@@ -131,7 +139,7 @@ class ReportDialog(QDialog):
             self._session.run(
                 export,
                 f"Exporting {path.name}",
-                short=len(batches) <= FEW_BATCHES,
+                short=self._is_quick(batches),
                 ended=lambda: self._set_exporting(None),
                 done=self._exported,
                 failed=self.banner.fail,

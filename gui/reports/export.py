@@ -38,7 +38,7 @@ def export_model_report(session: Session, parent: QWidget, model: Model) -> Repo
     def build(
         snapshot: Snapshot, chosen: Sequence[Batch], letterhead: Letterhead, progress: Progress
     ) -> Report:
-        return model_report_in(snapshot, model, letterhead)
+        return model_report_in(snapshot, model, letterhead, progress)
 
     dialog = ReportDialog(session, parent, "Model report", model, build)
     dialog.open()

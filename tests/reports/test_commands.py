@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from engine.project.project import Project
 from engine.quantities import number
 from engine.reports.events import alarm_episodes
 from engine.reports.predictions_csv import HEADER, csv_rows, csv_text
-from tests.planted import NAMES, altered
+from tests.planted import NAMES, altered, planted_batches
 from tests.reports.plant import new_batch, pdf_pages, row_starting, sheets, training_batches
 
 
@@ -182,6 +183,20 @@ def test_a_projects_model_report_gives_exclusions_and_retirement(brothcast, proj
     assert (
         "from 1 to 3" in brothcast("report", project, "--model-version", 0, "--out", tmp_path / "r.pdf").err
     )
+
+
+def test_a_drifted_model_says_so_on_page_one_of_its_report(brothcast, tmp_path, model, qapp):
+    def shifted(batch):
+        assays = tuple(replace(assay, value=assay.value + 5) for assay in batch.assays)
+        return replace(batch, name=f"New {batch.name}", assays=assays)
+
+    with closing(Project.create(path := tmp_path / "plant.brothcast")) as project:
+        project.add_model(model)
+        project.add_batches([shifted(batch) for batch in planted_batches(10, seed=1)])
+    assert brothcast("report", path, "--out", tmp_path / "r.pdf").status == 0
+    first, *others = pdf_pages(tmp_path / "r.pdf")
+    assert " Drift " in first
+    assert "New P9" in " ".join(others)
 
 
 def test_a_project_that_is_open_in_the_window_can_still_be_reported_on(brothcast, project, tmp_path):

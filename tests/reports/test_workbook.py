@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from engine.batch import Assay
-from engine.errors import InputError
+from engine.errors import Cancelled, InputError
 from engine.reports import sheet
 from engine.reports.batch_report import batch_report
 from engine.reports.document import Letterhead
@@ -71,6 +71,17 @@ def test_the_model_report_holds_the_held_out_error(model, path):
     assert len(measured) == 12 * 21
     rmse = np.sqrt(np.mean((measured - predicted) ** 2))
     assert row_starting(book["Summary"], "Error (RMSE)")[1] == pytest.approx(rmse)
+
+
+def test_cancel_is_heard_while_the_workbook_is_being_packed(model, path):
+    def cancel_midway(fraction, doing):
+        if 0.5 < fraction < 0.95:
+            raise Cancelled
+
+    report = batch_report(Request(Cited(model)), [new_batch("A"), new_batch("B")], Letterhead())
+    with pytest.raises(Cancelled):
+        write_workbook(report, path, cancel_midway)
+    assert not path.exists()
 
 
 def test_more_rows_than_a_sheet_holds_are_refused_not_dropped(model, path, monkeypatch):
