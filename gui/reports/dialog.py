@@ -56,7 +56,8 @@ class ReportDialog(QDialog):
         self._exporting: Task | None = None
         self.batches, self.form = batches, LetterheadForm(session)
         self.preview, self.banner, self.status = Preview(), Banner(), ElidedLabel(role="muted")
-        self.bar = QProgressBar(textVisible=False, maximumWidth=180)
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(180)
         self.export_button = button("Export…", self._export, "primary")
         self.cancel_button = button("Cancel", self._cancel)
         self._lay_out(parent.window())
