@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 from engine.progress import Progress, each
 from gui import files
 from gui.bridge import Task
-from gui.crashes import catch_crashes
+from gui.crashes import catch_crashes, start_log
 from gui.settings import settings
 from gui.theme import icon, theme
 from gui.window import Window
@@ -20,15 +20,16 @@ from gui.window import Window
 SWITCH_INTERVAL_S = 0.0002  # Python's own 5 ms lets a busy engine starve a repaint of many short calls
 COLLECT_EVERY_MS = 1000
 FULL_COLLECTION_EVERY = 30
-ENGINE_MODULES = "engine.importing.importer", "engine.training.compare"
-GUI_MODULES = "pyqtgraph", "gui.plots.exhibits"
+# None of these makes a Qt object as it is imported, so the engine's thread may do it.
+WARMED = "engine.importing.importer", "gui.replay.page", "gui.train.page", "gui.models.page", "gui.reports"
 
 
 def run_window(project: Path | None = None, demo: bool = False) -> int:
-    app = QApplication.instance() or QApplication(sys.argv[:1])
+    app = QApplication.instance() or QApplication([*sys.argv[:1], "-style", "Fusion"])
     catch_crashes()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     window = open_window(project, demo)
+    start_log()
     status = app.exec()
     window.close()
     return status
@@ -72,10 +73,8 @@ def _warm_up(window: Window) -> None:
     """Load the big libraries while the user is still choosing, and not in the middle of their first job."""
 
     def load(progress: Progress) -> None:
-        for name, _ in each(ENGINE_MODULES, progress):
+        for name, _ in each(WARMED, progress):
             import_module(name)
 
-    for name in GUI_MODULES:
-        import_module(name)
     # Frozen objects are never scanned again, which keeps a full collection short.
     window.session.bridge.submit(load, Task(done=lambda _: gc.freeze()))

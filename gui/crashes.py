@@ -4,7 +4,7 @@ import logging
 import sys
 import traceback
 from contextlib import suppress
-from logging.handlers import RotatingFileHandler
+from functools import cache
 from pathlib import Path
 from types import TracebackType
 
@@ -24,6 +24,13 @@ def log_path() -> Path:
 
 
 def catch_crashes() -> None:
+    sys.excepthook = _caught
+
+
+@cache
+def start_log() -> None:
+    from logging.handlers import RotatingFileHandler  # too slow to import before the window shows
+
     with suppress(OSError):  # a folder that cannot be written is no reason not to start
         home().mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_path(), maxBytes=2**20, backupCount=2, encoding="utf-8")
@@ -31,10 +38,10 @@ def catch_crashes() -> None:
         logging.basicConfig(level=logging.INFO, format=line, handlers=[handler])
     logging.captureWarnings(True)
     log.info("Brothcast %s started", __version__)
-    sys.excepthook = _caught
 
 
 def _caught(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    start_log()
     log.error("Unexpected error", exc_info=(kind, error, trace))
     if QThread.isMainThread():
         show_crash(error)

@@ -67,7 +67,7 @@ def _import_model(session: Session, path: Path) -> None:
     session.run(
         lambda project, _: import_module("engine.project.models").import_model(project, path),
         f"Importing {path.name}",
-        done=lambda _: session.show_page("Models"),
+        done=lambda version: session.show_page("Models", version=version.number),
     )
 
 

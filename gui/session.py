@@ -112,7 +112,7 @@ class Session(QObject):
             if not self.ready:
                 self.new_project()
 
-        if not self.ready or path.absolute() != self.snapshot.path:
+        if not self.ready or path.resolve() != self.snapshot.path:
             self.switch(
                 lambda progress: _projects().open(path, progress), f"Opening {path.stem}", then, refused
             )

@@ -83,7 +83,6 @@ class Theme(QObject):
     choice = "system"
 
     def install(self, choice: str) -> None:
-        QApplication.setStyle("Fusion")
         QApplication.styleHints().colorSchemeChanged.connect(self._apply)
         self.choose(choice)
 

@@ -1,5 +1,7 @@
 """The one window: pages down the left, the page itself, and the status bar."""
 
+import sys
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ from PySide6.QtWidgets import QMainWindow, QScrollArea, QStackedWidget
 from gui import files
 from gui.crashes import show_crash
 from gui.menus import Menus
+from gui.models.drift import DriftWatch
 from gui.page import PAGES, Page
 from gui.session import Session
 from gui.settings import remember_project, settings
@@ -37,6 +40,7 @@ class Window(QMainWindow):
         self.page_name = "Start"
         self._lay_out()
         self.menus = Menus(self)
+        DriftWatch(session)
         self._connect()
         self._show_page("Start", {})
 
@@ -54,9 +58,7 @@ class Window(QMainWindow):
 
     def export_report(self) -> None:
         if not self.page(self.page_name).export_report():
-            self.session.show_page("Replay")
-            if not self.page("Replay").export_report():
-                self.session.say("There is nothing to report on until a model has been trained.")
+            self.session.show_page("Replay", report=True)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
@@ -94,6 +96,7 @@ class Window(QMainWindow):
         session.bridge.refused.connect(self.banner.fail)
         session.bridge.crashed.connect(show_crash)
         session.closing.connect(self._drop_pages)
+        session.closing.connect(self.banner.clear)
         session.opened.connect(self._project_opened)
         session.changed.connect(self._name_project)
 
@@ -104,7 +107,19 @@ class Window(QMainWindow):
     def _show_page(self, name: str, arguments: dict[str, Any]) -> None:
         self.page_name = name
         self.sidebar.pages.setCurrentRow(list(PAGES).index(name))
-        if name != "Start" and not self.session.ready:
+        if name == "Start" or self.session.ready:
+            self._when_imported(name, lambda: self._raise_page(name, arguments))
+
+    def _when_imported(self, name: str, act: Callable[[], object]) -> None:
+        """A page that is wanted before the libraries have loaded must not freeze the window meanwhile."""
+        module, _, kind = PAGES[name].rpartition(".")
+        if name == "Start" or hasattr(sys.modules.get(module), kind):
+            act()
+        else:
+            self.session.run(lambda *_: import_module(module), short=True, done=lambda _: act())
+
+    def _raise_page(self, name: str, arguments: dict[str, Any]) -> None:
+        if name != self.page_name:
             return
         page = self.page(name)
         self._stack.setCurrentWidget(self._pages[name][1])
@@ -112,8 +127,8 @@ class Window(QMainWindow):
         page.visit(**arguments)
 
     def _project_opened(self) -> None:
-        if self._remembered or self.session.snapshot.batches:
-            self.banner.clear()
+        if self.session.snapshot.watch:
+            self._when_imported("Live", lambda: self.page("Live"))  # it resumes the watch
         self._show_page(self.page_name, {})
 
     def _drop_pages(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from math import ceil
 from typing import Any
 
 import pyqtgraph as pg
@@ -10,7 +11,7 @@ from PySide6.QtGui import QFontMetrics
 
 from gui.theme import theme
 
-LEAST_NAME_PIXELS = 44
+WIDEST_NAME = 150  # pixels
 
 
 class Axis(pg.AxisItem):
@@ -18,7 +19,6 @@ class Axis(pg.AxisItem):
         super().__init__(side)
         self.categories: Sequence[str] = ()
         self.suffix = ""  # a unit on each tick, where there is no room for a label
-        self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0, tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
         self.setTickDensity(1.6 if side == "bottom" else 1.25)
 
@@ -30,17 +30,29 @@ class Axis(pg.AxisItem):
         self.setTextPen(theme.colour("muted"))
         self.setTickPen(theme.colour("border"))
 
+    def updateAutoSIPrefix(self) -> None:
+        """Nothing: pyqtgraph's would set the label anew at every change of range."""
+
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if not self.categories:
             return super().tickValues(low, high, size)
-        stride = max(1, round(LEAST_NAME_PIXELS * (high - low) / max(size, 1) + 0.49))
+        low, high, metrics = min(low, high), max(low, high), QFontMetrics(self.font())
+        widest = min(max(map(metrics.horizontalAdvance, self.categories)), WIDEST_NAME // 2) + 16
+        needed = widest if self.orientation == "bottom" else metrics.ascent()
+        stride = max(1, ceil(needed * (high - low) / max(size, 1)))
         return [(stride, [x for x in range(0, len(self.categories), stride) if low <= x <= high])]
 
     def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
         if not self.categories:
-            return [f"{round(value / spacing) * spacing + 0:,.10g}{self.suffix}" for value in values]
-        room = int(spacing * self.width() / (self.range[1] - self.range[0])) - 4
-        metrics = QFontMetrics(self.font())
+            return [f"{round(value / spacing) * spacing:,.10g}{self.suffix}" for value in values]
+        metrics, room = QFontMetrics(self.font()), WIDEST_NAME
+        if self.orientation == "bottom":
+            room = int(spacing * self.width() / (self.range[1] - self.range[0])) - 8
         return [
             metrics.elidedText(self.categories[int(x)], Qt.TextElideMode.ElideMiddle, room) for x in values
         ]
+
+    def width_of_names(self) -> int | None:
+        """None lets the axis find its own width, which it does well for numbers alone."""
+        widths = map(QFontMetrics(self.font()).horizontalAdvance, self.categories)
+        return min(max(widths), WIDEST_NAME) + 12 if self.categories else None

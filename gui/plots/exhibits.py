@@ -17,6 +17,7 @@ from gui.widgets.text import Label
 
 SYMBOLS = "o", "d", "s", "t", "t1", "p", "star"
 MANY_POINTS = 200
+MOST_SIDEWAYS = 20
 
 
 class FigureView(Plot):
@@ -30,7 +31,9 @@ class FigureView(Plot):
 
     def draw(self, figure: Figure, phases: Phases | None = None) -> None:
         self.clear()
-        self.label(figure.title, figure.x_label, figure.y_label, figure.categories)
+        # Side by side, a few bars' names would be cut short.
+        styles = [trace.style for trace in figure.traces]
+        self._lay_axes(figure, sideways=styles == ["bars"] and 0 < len(figure.categories) <= MOST_SIDEWAYS)
         self.caption.setText(figure.caption)
         self.legend.setVisible(len(figure.traces) > 1)
         self.canvas.set_room(above=bool(phases and figure.show_phases))
@@ -39,9 +42,24 @@ class FigureView(Plot):
         for position, trace in enumerate(figure.traces):
             self._add_trace(trace, position)
 
+    def _lay_axes(self, figure: Figure, sideways: bool) -> None:
+        canvas, self._sideways = self.canvas, sideways
+        if sideways:
+            self.label(figure.title, figure.y_label, "")
+        else:
+            self.label(figure.title, figure.x_label, figure.y_label, figure.categories)
+        canvas.y_axis.categories = figure.categories * sideways
+        canvas.y_axis.setWidth(canvas.y_axis.width_of_names())
+        canvas.x_axis.setGrid(255 if sideways else False)
+        canvas.y_axis.setGrid(False if sideways else 255)
+        canvas.setMinimumHeight(max(150, 65 + self.fontMetrics().ascent() * len(canvas.y_axis.categories)))
+        self.view.invertY(sideways)
+
     def _add_trace(self, trace: Trace, position: int) -> None:
         if trace.style == "bars":
-            self.add(Bars(position, trace.name), trace.x, np.zeros(len(trace.x)), trace.y)
+            self.add(
+                Bars(position, trace.name, sideways=self._sideways), trace.x, np.zeros(len(trace.x)), trace.y
+            )
         elif trace.style == "points" or len(trace.x) == 1:
             opacity, size = (0.55, 5) if len(trace.x) > MANY_POINTS else (1.0, 7)
             symbol = SYMBOLS[position % len(SYMBOLS)]

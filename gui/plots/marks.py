@@ -1,5 +1,6 @@
 """What is drawn on a plot. Each mark takes its colour from the theme, and can hide what lies after an age."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,12 @@ from PySide6.QtGui import QPainter, QPainterPath, QPen
 
 from engine.arrays import FloatArray
 from engine.quantities import number
-from gui.plots.binning import extremes, outline, visible
+from gui.plots.binning import Binned, Columns, outline
 from gui.theme import Colour, theme
 
-NOTHING = np.empty(0)
+Range = tuple[float | None, float | None]
+NOTHING = np.empty(0), np.empty(0), np.empty(0)
+NO_BOUNDS = (None, None), (None, None)
 MOST_BINS = 1000
 NEAR_PIXELS = 12
 
@@ -24,13 +27,16 @@ class Mark(pg.GraphicsObject):
     def __init__(self, colour: Colour, name: str, opacity: float) -> None:
         super().__init__()
         self.colour, self.name_shown, self.strength = colour, name, opacity
-        self._all = self.shown = NOTHING, NOTHING, NOTHING
-        self._bounds: tuple[Any, Any] = (None, None), (None, None)
+        self._all: Columns = NOTHING
+        self.shown: Columns = NOTHING
+        self._bounds: tuple[Range, Range] = NO_BOUNDS
+        self._binned: tuple[object, Binned] | None = None
         self._drawn: tuple[object, Any] = None, None
 
     def set(self, x: FloatArray, low: FloatArray, high: FloatArray | None = None) -> None:
         low = np.asarray(low, float)
         self._all = np.asarray(x, float), low, low if high is None else np.asarray(high, float)
+        self.shown, self._bounds, self._binned = NOTHING, NO_BOUNDS, None
         self._show(len(x))
 
     def reveal(self, until: float) -> None:
@@ -51,7 +57,7 @@ class Mark(pg.GraphicsObject):
         row = np.abs(x - at.x()).argmin()
         return number(low[row]) if low[row] == high[row] else f"{number(low[row])} to {number(high[row])}"
 
-    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> tuple[Any, Any]:
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
         return self._bounds[axis]
 
     def boundingRect(self) -> QRectF:
@@ -64,6 +70,8 @@ class Mark(pg.GraphicsObject):
     def paint(self, painter: QPainter, *_: object) -> None:
         # Drawing in pixels keeps widths and symbols true, and huge or tiny values out of Qt's arithmetic.
         to_pixels, view = painter.transform(), self.boundingRect()
+        if self._bounds[1][0] is None:
+            return
         if self._drawn[0] != (to_pixels, view):
             x, low, high = self._in_view(view, int(np.clip(to_pixels.m11() * view.width(), 2, MOST_BINS)))
             across = (x * to_pixels.m11() + to_pixels.dx()).clip(-1e5, 1e5)
@@ -78,18 +86,24 @@ class Mark(pg.GraphicsObject):
         self._draw(painter, self._shape(np.array([box.left(), box.right()]), middle, middle))
 
     def _show(self, count: int) -> None:
+        former = len(self.shown[0])
         x, low, high = self.shown = self._all[0][:count], self._all[1][:count], self._all[2][:count]
-        self._bounds, self._drawn = (_range(x, x), self._y_range(low, high)), (None, None)
+        # A replay only adds points, so only those need looking at.
+        new, (across, up) = (
+            (slice(former, count), self._bounds) if former < count else (slice(count), NO_BOUNDS)
+        )
+        self._bounds, self._drawn = (
+            (_range(x[new], x[new], across), _range(low[new], high[new], up)),
+            (None, None),
+        )
         self.informViewBoundsChanged()
         self.update()
 
-    def _y_range(self, low: FloatArray, high: FloatArray) -> tuple[float | None, float | None]:
-        return _range(low, high)
-
-    def _in_view(self, view: QRectF, bins: int) -> tuple[FloatArray, FloatArray, FloatArray]:
-        x, low, high = self.shown
-        rows = visible(x, view.left(), view.right())
-        return extremes(x[rows], low[rows], high[rows], bins)
+    def _in_view(self, view: QRectF, bins: int) -> Columns:
+        wanted = view.left(), view.right(), bins
+        if not self._binned or self._binned[0] != wanted:
+            self._binned = wanted, Binned(self._all, *wanted)
+        return self._binned[1].first(len(self.shown[0]))
 
     def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> Any:
         raise NotImplementedError
@@ -98,8 +112,9 @@ class Mark(pg.GraphicsObject):
         raise NotImplementedError
 
 
-def _range(low: FloatArray, high: FloatArray) -> tuple[float | None, float | None]:
-    least, most = np.fmin.reduce(low, initial=np.inf), np.fmax.reduce(high, initial=-np.inf)
+def _range(low: FloatArray, high: FloatArray, including: Range = (None, None)) -> Range:
+    least = np.fmin.reduce(low, initial=np.inf if including[0] is None else including[0])
+    most = np.fmax.reduce(high, initial=-np.inf if including[1] is None else including[1])
     return (float(least), float(most)) if np.isfinite(least) and np.isfinite(most) else (None, None)
 
 
@@ -153,7 +168,8 @@ class Line(Mark):
         # Qt strokes a wide line a hundred times slower than a hairline, so hairlines side by side make one.
         pixel = 1 / painter.device().devicePixelRatioF()
         extra = 0 if self.dashed else self.width - pixel
-        for shift in np.linspace(-extra / 2, extra / 2, 1 + int(np.ceil(extra / pixel))).tolist():
+        gaps = ceil(extra / pixel)
+        for shift in [extra * (n / gaps - 0.5) for n in range(gaps + 1)] if gaps > 0 else [0.0]:
             painter.drawPath(path.translated(0, shift))
             if shift and not binned:
                 painter.drawPath(path.translated(shift, 0))
@@ -180,12 +196,12 @@ class Points(Mark):
     def paint_sample(self, painter: QPainter, box: QRectF) -> None:
         self._draw(painter, [(box.center().x(), box.center().y())])
 
-    def _in_view(self, view: QRectF, bins: int) -> tuple[FloatArray, FloatArray, FloatArray]:
+    def _in_view(self, view: QRectF, bins: int) -> Columns:
         return self.shown
 
-    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> list[list[float]]:
+    def _shape(self, x: FloatArray, low: FloatArray, high: FloatArray) -> set[tuple[float, ...]]:
         places = np.column_stack([x, low])
-        return np.unique(places[np.isfinite(places).all(axis=1)].round(), axis=0).tolist()
+        return set(map(tuple, places[np.isfinite(places).all(axis=1)].round().tolist()))
 
     def _draw(self, painter: QPainter, shape: Any) -> None:
         ratio, rim = painter.device().devicePixelRatioF(), QPen(theme.colour("surface", self.strength), 1)
@@ -198,27 +214,32 @@ class Points(Mark):
 
 
 class Bars(Mark):
-    """From zero to each value, at x = 0, 1, 2... Set them with `set(x, zeros, values)`."""
+    """From zero to each value: `set(places, zeros, values)`. `sideways`, the places run down the y axis."""
 
-    def __init__(self, colour: Colour = 0, name: str = "", opacity: float = 0.85) -> None:
+    def __init__(
+        self, colour: Colour = 0, name: str = "", opacity: float = 1.0, sideways: bool = False
+    ) -> None:
         super().__init__(colour, name, opacity)
+        self._sideways = sideways
 
     def reading(self, at: QPointF) -> str:
-        x, _, value = self.shown
-        near = np.flatnonzero(np.abs(x - at.x()) <= self._step() / 2)
+        places, _, value = self.shown
+        near = np.flatnonzero(np.abs(places - (at.y() if self._sideways else at.x())) <= self._step() / 2)
         return number(value[near[0]]) if len(near) else ""
 
-    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> tuple[Any, Any]:
-        x, base, value = self.shown
-        if axis:
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
+        places, base, value = self.shown
+        if axis != self._sideways:
             return _range(np.fmin(base, value), np.fmax(base, value))
-        return _range(x - self._step() / 2, x + self._step() / 2)
+        return _range(places - self._step() / 2, places + self._step() / 2)
 
     def paint(self, painter: QPainter, *_: object) -> None:
         width, colour = 0.7 * self._step(), theme.colour(self.colour, self.strength)
-        for x, base, value in zip(*(column.tolist() for column in self.shown), strict=True):
+        for place, base, value in zip(*(column.tolist() for column in self.shown), strict=True):
             if np.isfinite(value):
-                painter.fillRect(QRectF(x - width / 2, base, width, value - base).normalized(), colour)
+                left, top, across, up = place - width / 2, base, width, value - base
+                bar = QRectF(top, left, up, across) if self._sideways else QRectF(left, top, across, up)
+                painter.fillRect(bar.normalized(), colour)
 
     def paint_sample(self, painter: QPainter, box: QRectF) -> None:
         painter.fillRect(box.adjusted(4, 2, -4, -2), theme.colour(self.colour, self.strength))

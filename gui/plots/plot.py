@@ -1,17 +1,17 @@
 """The plot that all pages use: it zooms, resets, shows values under the cursor and saves as an image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QMouseEvent, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFrame, QMessageBox
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from engine.errors import InputError
 from engine.files import replacing
 from engine.quantities import number
-from gui.plots.axes import Axis
+from gui.plots.canvas import Canvas
 from gui.plots.legend import Legend
 from gui.plots.marks import Mark
 from gui.plots.spans import Spans
@@ -19,86 +19,11 @@ from gui.theme import theme
 from gui.widgets.dialogs import ask_save_path, message_box
 from gui.widgets.layout import button, row
 from gui.widgets.panels import Card
-from gui.widgets.text import ElidedLabel, Label
+from gui.widgets.text import ElidedLabel
 
 Drawn = TypeVar("Drawn", Mark, Spans)
 MOST_READINGS = 8
 ZOOM_STEP = 1.5
-
-
-class View(pg.ViewBox):
-    """Its automatic range leaves lines of text free above and below the data, for the names of spans."""
-
-    room = 0.0, 0.0  # pixels below and above
-
-    def childrenBounds(self, *arguments: Any, **named: Any) -> Any:
-        across, up = super().childrenBounds(*arguments, **named)
-        if up is not None:
-            per_pixel = (up[1] - up[0]) / max(self.height() - sum(self.room), 30)
-            up = [up[0] - self.room[0] * per_pixel, up[1] + self.room[1] * per_pixel]
-        return [across, up]
-
-    def suggestPadding(self, axis: int) -> float:
-        return min(8 / max(self.height() if axis else self.width(), 1), 0.1)
-
-
-class Canvas(pg.PlotWidget):
-    """Drag a box or Ctrl+wheel to zoom, and double-click to reset. The plain wheel scrolls the page."""
-
-    def __init__(self, describe: Callable[[QPointF], str]) -> None:
-        self.x_axis, self.y_axis = Axis("bottom"), Axis("left")
-        self._readout = Label(role="readout")
-        axes = {"bottom": self.x_axis, "left": self.y_axis}
-        super().__init__(viewBox=View(enableMenu=False), axisItems=axes, enableMenu=False)
-        self._describe = describe
-        self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._readout.setParent(self)
-        self._readout.hide()
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.setAcceptDrops(False)
-        self.setMinimumSize(120, 60)
-        self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, 6, 10, 0)
-        self.plotItem.vb.setMouseMode(pg.ViewBox.RectMode)
-        self.y_axis.setGrid(255)
-        self.y_axis.setZValue(-1000)
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSize()  # so that plots share the room by their stretch
-
-    def set_room(self, above: bool, below: bool = False) -> None:
-        line = self.fontMetrics().height()
-        self.plotItem.vb.room = below * line, above * line
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            super().wheelEvent(event)
-        else:
-            event.ignore()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.plotItem.vb.enableAutoRange()
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        super().mouseMoveEvent(event)
-        view, place = self.plotItem.vb, event.position().toPoint()
-        inside = view.sceneBoundingRect().contains(self.mapToScene(place)) and not event.buttons()
-        self._read_out(self._describe(view.mapSceneToView(self.mapToScene(place))) if inside else "", place)
-
-    def leaveEvent(self, event: QEvent) -> None:
-        super().leaveEvent(event)
-        self._readout.hide()
-
-    def _read_out(self, text: str, place: QPoint) -> None:
-        label = self._readout
-        label.setText(text)
-        label.adjustSize()
-        fits = place.x() + 16 + label.width() < self.width()
-        left = place.x() + 16 if fits else place.x() - 16 - label.width()
-        label.move(max(left, 0), max(min(place.y() + 12, self.height() - label.height()), 0))
-        label.setVisible(bool(text))
 
 
 class Plot(Card):
@@ -106,7 +31,7 @@ class Plot(Card):
         self.title, self.legend, self.canvas = ElidedLabel(title, "heading"), Legend(), Canvas(self.describe)
         self.header = row(self.title, (self.legend, 1))
         super().__init__(self.header, (self.canvas, 1), margin=8, spacing=2)
-        self.view: pg.ViewBox = self.canvas.plotItem.vb
+        self.view: pg.ViewBox = self.canvas.view
         self.items: list[Any] = []
         self._reset = button("Reset zoom", self.reset, "quiet")
         self._reset.setParent(self.canvas)
@@ -153,9 +78,11 @@ class Plot(Card):
 
     def describe(self, at: QPointF) -> str:
         """What is under the cursor."""
-        names, position = self.canvas.x_axis.categories, round(at.x())
-        place = names[position] if 0 <= position < len(names) else number(at.x(), 4)
-        lines = [f"{self._x_label or 'At'}: {place}{self.canvas.x_axis.suffix}"]
+        sideways = bool(self.canvas.y_axis.categories)
+        axis, along = (self.canvas.y_axis, at.y()) if sideways else (self.canvas.x_axis, at.x())
+        named = 0 <= round(along) < len(axis.categories)
+        place = axis.categories[round(along)] if named else f"{number(along, 4)}{axis.suffix}"
+        lines = [place if sideways or not self._x_label else f"{self._x_label}: {place}"]
         lines += filter(None, (item.name_at(at.x()) for item in self.items if isinstance(item, Spans)))
         marks = [
             item for item in self.items if isinstance(item, Mark) and item.name_shown and item.isVisible()

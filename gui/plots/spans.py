@@ -73,14 +73,16 @@ class Spans(pg.GraphicsObject):
         box.setWidth(max(box.width(), 2))
         if self._strip:
             box.setTop(box.bottom() - metrics.height() - 2)
+        room = box.adjusted(5, 1, -2, 0)
+        fits = room.width() > 4 * metrics.averageCharWidth()
+        name = metrics.elidedText(span.name, Qt.TextElideMode.ElideRight, int(room.width())) if fits else ""
+        if name:  # no grid line strikes it through
+            painter.fillRect(painter.boundingRect(room, name), theme.colour("surface"))
         if span.opacity:
             painter.fillRect(box, theme.colour(span.colour, span.opacity))
         if span.ruled:
             painter.setPen(QPen(theme.colour("faint", 0.7), 0, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(box.topLeft(), box.bottomLeft()))
-        room = box.adjusted(5, 1, -2, 0)
-        if span.name and room.width() > 3 * metrics.averageCharWidth():
+        if name:
             painter.setPen(theme.colour("text" if self._strip else "muted"))
-            painter.drawText(
-                room, metrics.elidedText(span.name, Qt.TextElideMode.ElideRight, int(room.width()))
-            )
+            painter.drawText(room, name)

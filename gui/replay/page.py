@@ -44,7 +44,12 @@ class ReplayPage(Page):
             self.shut_down()
 
     def visit(
-        self, batch: str | None = None, version: int | None = None, play: bool = False, **_: Any
+        self,
+        batch: str | None = None,
+        version: int | None = None,
+        play: bool = False,
+        report: bool = False,
+        **_: Any,
     ) -> None:
         if self._selection and (batch or version):
             self.choices.refresh(batch, version)
@@ -53,6 +58,8 @@ class ReplayPage(Page):
             self.transport.seek(0)
             self.transport.set_playing(True)
             self.transport.slider.setFocus()
+        if report and not self.export_report():
+            self.session.say("A batch report needs a batch and a model.")
 
     def export_report(self) -> bool:
         if chosen := self._selection:

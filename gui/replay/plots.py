@@ -14,7 +14,7 @@ from engine.live.replay import Course, Track
 from engine.model.predictions import Predictions
 from engine.quantities import labelled
 from engine.reports.events import Event, Specification, results_of
-from gui.plots.marks import Band, Line, Points
+from gui.plots.marks import Band, Line, Points, Range
 from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans, phase_spans
 from gui.theme import icon
@@ -65,7 +65,9 @@ class QualityPlot(AgePlot):
         self.questioned = self.add(Points("error", "Questioned", size=14, symbol="x"))
         self.head = self.add(Points(0, size=9))
         self._shown_events = -1
-        self.legend.setVisible(not compact)
+        if compact:
+            self.legend.hide()
+            self.canvas.y_axis.setWidth(None)
 
     def set_track(self, track: Track, course: Course, limits: Specification | None) -> None:
         (version, predictions), model = track, track[0].model
@@ -83,9 +85,10 @@ class QualityPlot(AgePlot):
         self.past.set(ages, model.curves.low[rows], model.curves.high[rows])
         self.band.set(predictions.age, predictions.lower, predictions.upper)
         self.line.set(predictions.age, predictions.value)
-        self._mark(track, () if self._compact else course.events, not self._compact)
-        self.regimes.set([] if self._compact else _regime_spans(predictions))
-        self.canvas.set_room(above=bool(self.phases.spans[0].name), below=bool(self.regimes.spans))
+        if not self._compact:
+            self._mark(track, course.events, named=True)
+            self.regimes.set(_regime_spans(predictions))
+            self.canvas.set_room(above=len(self.phases.spans) > 1, below=bool(self.regimes.spans))
         self._draw_limits(limits if final else None, ages[[0, -1]])
 
     def reveal(self, age: float) -> None:
@@ -149,8 +152,14 @@ def _regime_spans(predictions: Predictions) -> list[Span]:
 class Envelope(Band):
     """Its widest stretches may run off the plot, or a short upheaval would flatten all the rest."""
 
-    def _y_range(self, low: FloatArray, high: FloatArray) -> tuple[float | None, float | None]:
-        return (float(np.quantile(low, 0.1)), float(np.quantile(high, 0.9))) if len(low) else (None, None)
+    _usual: Range = None, None
+
+    def set(self, x: FloatArray, low: FloatArray, high: FloatArray | None = None) -> None:
+        self._usual = float(np.quantile(low, 0.1)), float(np.quantile(low if high is None else high, 0.9))
+        super().set(x, low, high)
+
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
+        return self._usual if axis else super().dataBounds(axis)
 
 
 class SignalPlot(AgePlot):
@@ -194,7 +203,8 @@ class SignalPlot(AgePlot):
         if sensor.monitor:
             steps = np.arange(sensor.grid.step_until(max(self._usual_end, course.batch.duration)) + 1)
             low, high = sensor.monitor.normal_range(steps)
-            self.envelope.set(sensor.grid.ages(steps), low[:, column], high[:, column])
+            least = 0 if sensor.inputs.low[column] >= 0 else -inf  # a flow's range does not go below zero
+            self.envelope.set(sensor.grid.ages(steps), low[:, column].clip(least), high[:, column])
         self._mark(course.lead, [event for event in course.events if name in event.signals], named=False)
 
     def reveal(self, age: float) -> None:

@@ -69,7 +69,7 @@ class PhasesTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.plot, self._scores = Plot(), ExhibitGrid()
-        self.plot.canvas.setMinimumHeight(140)
+        self.plot.canvas.setMinimumHeight(180)
         self.plot.canvas.set_room(above=True)
         self._spans = self.plot.add(Spans())
         self._past, self._mean = (

@@ -121,7 +121,9 @@ class TableView(QTableView):
         heads = self.horizontalHeader()
         self._rows.sort(heads.sortIndicatorSection(), heads.sortIndicatorOrder())
         for column in range(len(header)):
-            wanted = max(self.sizeHintForColumn(column) + 12, heads.sectionSizeHint(column))
+            wanted = max(
+                self.sizeHintForColumn(column) + 2, self.fontMetrics().horizontalAdvance(header[column]) + 26
+            )
             self.setColumnWidth(column, min(wanted, WIDEST_COLUMN))
         # Stretched, a last column of numbers would stand far from the others.
         heads.setStretchLastSection(bool(header) and self._rows.alignments[-1] == LEFT)

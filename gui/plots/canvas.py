@@ -1,0 +1,95 @@
+"""The surface that a plot is drawn on, and what the mouse does there."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QGraphicsGridLayout
+
+from gui.plots.axes import Axis
+from gui.widgets.text import Label
+
+
+class View(pg.ViewBox):
+    """Its automatic range leaves lines of text free above and below the data, for the names of spans."""
+
+    room = 0.0, 0.0  # pixels below and above
+
+    def childrenBounds(self, *arguments: Any, **named: Any) -> Any:
+        across, up = super().childrenBounds(*arguments, **named)
+        if up is not None:
+            per_pixel = (up[1] - up[0]) / max(self.height() - sum(self.room), 30)
+            up = [up[0] - self.room[0] * per_pixel, up[1] + self.room[1] * per_pixel]
+        return [across, up]
+
+    def suggestPadding(self, axis: int) -> float:
+        return min(8 / max(self.height() if axis else self.width(), 1), 0.1)
+
+
+class Canvas(pg.GraphicsView):
+    """Drag a box or Ctrl+wheel to zoom, and double-click to reset. The plain wheel scrolls the page."""
+
+    def __init__(self, describe: Callable[[QPointF], str]) -> None:
+        super().__init__()
+        self._describe, self._readout = describe, Label(role="readout")
+        self._readout.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._readout.setParent(self)
+        self._readout.hide()
+        self.view, self.x_axis, self.y_axis = View(enableMenu=False), Axis("bottom"), Axis("left")
+        self.view.setMouseMode(pg.ViewBox.RectMode)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        self.setAcceptDrops(False)
+        self.setMinimumSize(120, 60)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        """By hand: pyqtgraph's PlotItem is slow to make, for the sake of menus that we don't use."""
+        frame, grid = pg.GraphicsWidget(), QGraphicsGridLayout()
+        grid.setContentsMargins(2, 6, 10, 3)
+        grid.setSpacing(0)
+        frame.setLayout(grid)
+        for item, place in ((self.y_axis, (0, 0)), (self.view, (0, 1)), (self.x_axis, (1, 1))):
+            grid.addItem(item, *place)
+        for axis in (self.x_axis, self.y_axis):
+            axis.linkToView(self.view)
+            axis.setZValue(-1000)  # the grid lines go behind the data
+        self.y_axis.setGrid(255)
+        self.setCentralItem(frame)
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()  # so that plots share the room by their stretch
+
+    def set_room(self, above: bool, below: bool = False) -> None:
+        line = self.fontMetrics().height()
+        self.view.room = below * line, above * line
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.view.enableAutoRange()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        view, place = self.view, event.position().toPoint()
+        inside = view.sceneBoundingRect().contains(self.mapToScene(place)) and not event.buttons()
+        self._read_out(self._describe(view.mapSceneToView(self.mapToScene(place))) if inside else "", place)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._readout.hide()
+
+    def _read_out(self, text: str, place: QPoint) -> None:
+        label = self._readout
+        label.setText(text)
+        label.adjustSize()
+        fits = place.x() + 16 + label.width() < self.width()
+        left = place.x() + 16 if fits else place.x() - 16 - label.width()
+        label.move(max(left, 0), max(min(place.y() + 12, self.height() - label.height()), 0))
+        label.setVisible(bool(text))

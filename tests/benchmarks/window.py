@@ -1,0 +1,161 @@
+"""The window's speed: start-up, a replay frame, and the longest stall while loading and training.
+
+python -m tests.benchmarks.window
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from gui.app import open_window
+
+POINTS = 100_000
+STARTS = 7
+EMPTY = """
+from PySide6.QtWidgets import QApplication, QLabel, QMainWindow
+app = QApplication([]); window = QMainWindow(); window.setCentralWidget(QLabel("Empty"))
+window.resize(1366, 768); window.show(); app.processEvents()
+"""
+OURS = """
+import os, main, gui.session
+gui.session.Session.new_project = lambda *_: os._exit(0)  # the first thing to happen after the painting
+main.main([])
+"""
+
+
+def start_up():
+    """From starting Python to a painted window."""
+    compiled = {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": os.environ["BROTHCAST_HOME"],
+    }  # as installed
+    seconds = {EMPTY: [], OURS: []}
+    for _ in range(STARTS):
+        for script, taken in seconds.items():
+            started = time.perf_counter()
+            subprocess.run(
+                [sys.executable, "-c", f"{script}import os; os._exit(0)"],
+                check=True,
+                env=os.environ | compiled,
+                capture_output=True,
+            )
+            taken.append(time.perf_counter() - started)
+    empty, ours = (min(taken) for taken in seconds.values())
+    print(
+        f"Start-up: {ours:.2f} s; an empty PySide6 window {empty:.2f} s; ratio {ours / empty:.2f} (limit 2)"
+    )
+
+
+def run_until_idle(window):
+    loop, poll = QEventLoop(), QTimer(interval=50)
+    poll.timeout.connect(lambda: window.session.bridge.idle and loop.quit())
+    poll.start()
+    loop.exec()
+
+
+@contextmanager
+def stalls(what, window):
+    """The longest gap between ticks of a 2 ms timer, until the engine has nothing left to do."""
+    ticks = []
+    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
+    timer.start()
+    ticks.append((time.perf_counter(), time.thread_time()))
+    yield
+    run_until_idle(window)
+    timer.stop()
+    wall, cpu = 1000 * np.diff(ticks, axis=0).max(axis=0)
+    print(
+        f"Longest stall {what}: {wall:.0f} ms (limit 100); most work on the GUI thread at once: {cpu:.0f} ms"
+    )
+
+
+def load_and_train(window, folder):
+    session, tables = window.session, [folder / "process.csv", folder / "lab.csv"]
+    command = ["simulate", "penicillin", "--batches", "75", "--out", str(folder)]
+    subprocess.run([sys.executable, "-m", "main", *command], check=True, capture_output=True)
+
+    def load(project, progress):
+        from engine.importing.importer import import_files
+        from engine.importing.profile import Profile
+
+        project.add_batches(import_files(tables, Profile(), progress).batches, progress)
+
+    with stalls("loading 75 batches", window):
+        session.run(load, "Importing")
+    with stalls("opening the Train page", window):
+        session.show_page("Train")
+    with stalls("training two models and showing the result", window):
+        window.page("Train").form.train_button.click()
+    with stalls("opening the Replay page", window):
+        session.show_page("Replay")
+
+
+def stretched(track, duration):
+    """The same predictions on 100,000 steps, with noise, so that every pixel column has work to do."""
+    from engine.model.predictions import Predictions
+
+    version, predictions = track
+    rows = np.linspace(0, len(predictions) - 1, POINTS).astype(int)
+    columns = {name: column[rows] for name, column in vars(predictions).items()}
+    noise = np.random.default_rng(0).normal(1, 0.02, POINTS)
+    columns |= {name: columns[name] * noise for name in ("value", "lower", "upper")}
+    columns |= {"age": np.linspace(0, duration, POINTS), "signals": columns["signals"] * noise[:, None]}
+    return version, Predictions(**columns)
+
+
+def frames(window, what):
+    """Moving the clock and painting all that changes, over the last tenth of the batch."""
+    transport, taken = window.page("Replay").transport, []
+    for age in np.linspace(0.9, 1, 200) * transport.clock.duration:
+        started = time.perf_counter(), time.thread_time()
+        transport.seek(float(age))
+        QApplication.processEvents()
+        QApplication.processEvents()  # a plot asks for its repaint in one pass, and gets it in the next
+        taken.append((time.perf_counter() - started[0], time.thread_time() - started[1]))
+    wall, cpu = 1000 * np.array(taken).T
+    print(
+        f"Replay frame, {what}: median {statistics.median(wall):.1f} ms, 95th percentile "
+        f"{np.quantile(wall, 0.95):.1f} (limit 16); "
+        f"CPU {statistics.median(cpu):.1f} and {np.quantile(cpu, 0.95):.1f}"
+    )
+
+
+def replay_frames(window):
+    view = window.page("Replay").view
+    course = view.course
+    now, end = (stretched(track, course.batch.duration) for track in (course.now, course.end))
+    frames(window, f"{len(course.lead[1])} points")
+    view.show_course(replace(course, now=now, end=end, lead=now))
+    frames(window, f"{POINTS:,} points in each of four plots")
+
+
+def main():
+    if sys.platform == "linux" and "DISPLAY" not in os.environ:
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["BROTHCAST_HOME"] = folder
+        start_up()
+        app = QApplication([])
+        window = open_window()
+        window.resize(1366, 768)
+        with stalls("loading the libraries, on the Start page", window):
+            pass
+        load_and_train(window, Path(folder))
+        replay_frames(window)
+        window.close()
+        app.quit()
+
+
+if __name__ == "__main__":
+    main()
