@@ -1,14 +1,14 @@
 """Bi-SVR: calibrate the readings, let a first SVR calibrate the assays, and fit a second on both."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
+from engine.arrays import IntArray
 from engine.methods import svr
 from engine.methods.calibrating import calibrated_assays, fit_alignment, fit_calibration
 from engine.methods.corrections import Corrections
 from engine.methods.method import Fit, Method, Setting
-from engine.model.parts.base import Beside, Chain, Columns, Part
+from engine.model.parts.calibration import Calibrated, Calibration
 from engine.model.recipe import Settings
 from engine.progress import Progress, each, within
 from engine.validation.training_set import TrainingSet
@@ -24,7 +24,11 @@ WARP = Setting(
 
 def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
     alpha, warp = float(settings["alpha"] or 0), float(settings["warp"] or 0)
-    calibrate, corrections = _calibrate_readings(data, alpha, warp, within(progress, 0, 0.2))
+    alignment = fit_alignment(data, warp, within(progress, 0, 0.03))
+    batches = each(data.batches, within(progress, 0.03, 0.15))
+    aligned = [alignment.over(batch.signals)[:, 0].astype(int) for batch, _ in batches]
+    calibration = fit_calibration(data, aligned, alpha, within(progress, 0.15, 0.17))
+    corrections = _calibrate_readings(data, aligned, calibration, within(progress, 0.17, 0.2))
     layer = svr.fit(corrections.calibrated, settings, within(progress, 0.2, 0.7))
     both = _calibrate_assays(corrections.calibrated, layer.chosen, alpha, within(progress, 0.7, 0.85))
     corrections = replace(corrections, calibrated=both)
@@ -32,27 +36,21 @@ def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
     if corrections.changed_assays().any():
         framing = {name: layer.chosen[name] for name in ("inputs", "lags", "lag_steps")}
         layer = svr.fit(both, {**settings, **framing}, within(progress, 0.85, 1))
-    estimator = Chain((calibrate, layer.estimator))
+    estimator = Calibrated(alignment, calibration, layer.estimator)
     return Fit(
         estimator, layer.chosen, exhibits=lambda _: corrections.exhibits(), notes=(corrections.note(),)
     )
 
 
 def _calibrate_readings(
-    data: TrainingSet, alpha: float, warp: float, progress: Progress
-) -> tuple[Part, Corrections]:
-    """The part from signals to calibrated signals, and what it makes of the training batches."""
-    alignment = fit_alignment(data, warp, within(progress, 0, 0.15))
-    batches = each(data.batches, within(progress, 0.15, 0.75))
-    aligned = [alignment.over(batch.signals)[:, 0].astype(int) for batch, _ in batches]
-    calibration = fit_calibration(data, aligned, alpha, within(progress, 0.75, 0.85))
+    data: TrainingSet, aligned: Sequence[IntArray], calibration: Calibration, progress: Progress
+) -> Corrections:
     calibrated, unusual = [], []
-    for (batch, _), steps in zip(each(data.batches, within(progress, 0.85, 1)), aligned, strict=True):
+    for (batch, _), steps in zip(each(data.batches, progress), aligned, strict=True):
         signals, flags = calibration.examine(steps, batch.signals)
         calibrated.append(replace(batch, signals=signals))
         unusual.append(flags)
-    part = Chain((Beside((alignment, Columns(np.arange(len(data.names))))), calibration))
-    return part, Corrections(data, replace(data, batches=tuple(calibrated)), aligned, unusual)
+    return Corrections(data, replace(data, batches=tuple(calibrated)), aligned, unusual)
 
 
 def _calibrate_assays(data: TrainingSet, settings: Settings, alpha: float, progress: Progress) -> TrainingSet:

@@ -11,7 +11,7 @@ from sklearn.covariance import ledoit_wolf_shrinkage
 from engine.arrays import FloatArray, IntArray
 from engine.model.parts.calibration import BIASED_VARIANCE, Calibration, probability_sound
 from engine.model.parts.warping import Alignment
-from engine.progress import Progress, each
+from engine.progress import Progress, each, within
 from engine.validation.course import DEVIATION_FLOOR, bridged
 from engine.validation.training_set import TrainingSet
 
@@ -30,11 +30,18 @@ def fit_alignment(data: TrainingSet, band: float, progress: Progress) -> Alignme
     """Typical batches are warped onto a typical long one, and their median becomes the reference."""
     scale = np.sqrt((data.standardise.deviation**2).mean(axis=0))
     reach = round(band * data.typical_steps)
-    ranked = sorted((b.signals for b in data.batches), key=lambda x: np.abs(data.standardise.over(x)).mean())
+    oddness = [
+        np.abs(data.standardise.over(b.signals)).mean()
+        for b, _ in each(data.batches, within(progress, 0, 0.3))
+    ]
+    ranked = [data.batches[position].signals for position in np.argsort(oddness)]
     longest = [x for x in ranked if len(x) >= data.steps][: SHAPING_BATCHES // 4]
     first = Alignment(longest[0][: data.steps], scale, reach, WARP_PENALTY)
     shaping = {id(x): x for x in [*longest, *ranked[: SHAPING_BATCHES - len(longest)]]}
-    warped = [_along(first.path(x), x, data.steps) for x, _ in each(list(shaping.values()), progress)]
+    warped = [
+        _along(first.path(x), x, data.steps)
+        for x, _ in each(list(shaping.values()), within(progress, 0.3, 1))
+    ]
     return Alignment(_median(np.array(warped)), scale, reach, WARP_PENALTY)
 
 
@@ -42,14 +49,14 @@ def fit_calibration(
     data: TrainingSet, aligned: Sequence[IntArray], alpha: float, progress: Progress
 ) -> Calibration:
     """`aligned` holds each batch's steps as the running alignment gives them, as it will in use."""
-    centre, deviation = _robust_course(data, aligned)
+    centre, deviation = _robust_course(data, aligned, within(progress, 0, 0.5))
     place = np.concatenate(aligned)
     z = (np.concatenate([batch.signals for batch in data.batches]) - centre[place]) / deviation[place]
     stretch_of = np.arange(data.steps) * STRETCHES // data.steps
     reached = np.array([stretch_of[steps.max()] for steps in aligned])
     precisions = [
-        _precision(z[np.abs(stretch_of[place] - stretch) <= 1], np.count_nonzero(reached >= stretch))
-        for stretch, _ in each(range(STRETCHES), progress)
+        _precision(z[np.abs(stretch_of[place] - stretch) <= 1], int((reached >= stretch).sum()))
+        for stretch, _ in each(range(STRETCHES), within(progress, 0.5, 1))
     ]
     # A batch that runs on stays at the reference's last step, where nothing can be called biased.
     stretch_of[-1] = STRETCHES
@@ -74,14 +81,19 @@ def calibrated_assays(data: TrainingSet, predicted: Sequence[FloatArray], alpha:
     return np.split(pulled, np.cumsum([len(residual) for residual in residuals])[:-1])
 
 
-def _robust_course(data: TrainingSet, aligned: Sequence[IntArray]) -> tuple[FloatArray, FloatArray]:
+def _robust_course(
+    data: TrainingSet, aligned: Sequence[IntArray], progress: Progress
+) -> tuple[FloatArray, FloatArray]:
     """The median and the MAD-based deviation at each aligned step."""
     stack = np.array([_along(a, b.signals, data.steps) for a, b in zip(aligned, data.batches, strict=True)])
     centre = _median(stack)
+    progress(0.4, "")
     deviation = MAD_TO_DEVIATION * _median(np.abs(stack - centre))
+    progress(0.8, "")
     # One step's MAD is often low by chance.
     smooth = uniform_filter1d(deviation, 1 + data.steps // STRETCHES, axis=0, mode="nearest")
     overall = np.nanstd(stack, axis=(0, 1))
+    progress(1.0, "")
     floor = np.where(overall > 0, DEVIATION_FLOOR * overall, 1.0)
     return centre, np.maximum(np.maximum(deviation, smooth), floor)
 

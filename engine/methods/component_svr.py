@@ -72,8 +72,8 @@ def fit(data: TrainingSet, settings: Settings, progress: Progress, kernel: bool,
     search.choose(learn, _counts(settings, most, unmix), within(progress, 0.2, 0.55))
     if kernel:
         search.choose(learn, grid(pattern_width=(4.0, 2.0, 1.0)), within(progress, 0.55, 0.7))
-    tune_svr(search, learn, within(progress, 0.7, 1))
-    estimator, samples = search.fitted(learn)
+    tune_svr(search, learn, within(progress, 0.7, 0.95))
+    estimator, samples = search.fitted(learn, within(progress, 0.95, 1))
     components = learn.components(samples, search.values)
     # The data may hold fewer components than were asked for.
     used = {name: min(search.values[name], len(components)) for name in _counts(settings, 1, unmix)[0]}

@@ -10,6 +10,7 @@ from engine.methods.method import Setting
 from engine.model.parts.base import Beside, Chain, Part, at
 from engine.model.parts.lags import Lagged
 from engine.model.parts.linear import Standardise, TimeTable
+from engine.progress import Progress, each
 from engine.validation.training_set import TrainingSet
 
 READINGS, WITH_AGE, DEVIATIONS = "readings", "readings-and-age", "deviations"
@@ -60,14 +61,15 @@ class Frame:
         """What the regressor's output is added to: (steps, 1)."""
         return np.zeros((1, 1)) if self.inputs == READINGS else self.data.quality_course.mean
 
-    def samples(self, source: TrainingSet, most: int) -> Samples:
+    def samples(self, source: TrainingSet, most: int, progress: Progress) -> Samples:
         """The assays of `source`, which may be other batches, thinned evenly over batches and age."""
         batch = np.repeat(np.arange(len(source)), [len(batch.targets) for batch in source.batches])
         step = np.concatenate([batch.target_steps for batch in source.batches])
         y = np.concatenate([batch.targets for batch in source.batches]) - at(self.baseline[:, 0], step)
         kept = spread_over_age(step, most, source.seed)
         batch, step = batch[kept], step[kept]
-        x = [self.view.over(source.batches[one].signals)[step[batch == one]] for one in np.unique(batch)]
+        present = each(np.unique(batch).tolist(), progress)
+        x = [self.view.over(source.batches[one].signals)[step[batch == one]] for one, _ in present]
         return Samples(np.concatenate(x), y[kept], batch, step)
 
     def estimator(self, regressor: Part) -> Part:

@@ -107,8 +107,8 @@ def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
     if splitting:
         search.choose(regimes.learn, grid(split_deviation=(1.5, 1.0, 0.6)), within(progress, 0.5, 0.6))
     search.choose(regimes.learn, grid(kernel=KERNEL.choices, penalty=(0.3, 8.0)), within(progress, 0.6, 0.7))
-    tune_svr(search, regimes.learn, within(progress, 0.7, 1))
-    estimator, samples = search.fitted(regimes.learn)
+    tune_svr(search, regimes.learn, within(progress, 0.7, 0.95))
+    estimator, samples = search.fitted(regimes.learn, within(progress, 0.95, 1))
     return Fit(estimator, search.values, exhibits=partial(_exhibits, search, regimes, samples))
 
 

@@ -19,8 +19,8 @@ SVR_SETTINGS = INPUTS, LAGS, LAG_STEPS, PENALTY, WIDTH, TUBE
 def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
     search = Search(data, settings, starting_values(data))
     tune_frame(search, plain_svr, within(progress, 0, 0.4))
-    tune_svr(search, plain_svr, within(progress, 0.4, 1))
-    return Fit(search.fitted(plain_svr)[0], search.values)
+    tune_svr(search, plain_svr, within(progress, 0.4, 0.95))
+    return Fit(search.fitted(plain_svr, within(progress, 0.95, 1))[0], search.values)
 
 
 def plain_svr(samples: Samples, values: Values) -> Part:

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.model.parts.base import Part
+from engine.model.parts.base import Part, Transform
+from engine.model.parts.warping import Alignment
+from engine.model.stored import Stored
 
 PRIOR_BIASED = 0.05
 BIASED_VARIANCE = 25.0  # of a biased value's standardised residual; a sound one's is 1
@@ -19,8 +21,8 @@ def probability_sound(residual: FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True, eq=False)
-class Calibration(Part):
-    """The aligned step, then the signals -> the signals, repaired. A missing one (NaN) is filled in."""
+class Calibration(Stored):
+    """What sound signals look like at each aligned step, alone and together."""
 
     centre: FloatArray  # (aligned steps, signals)
     deviation: FloatArray
@@ -29,11 +31,8 @@ class Calibration(Part):
     alpha: float
     most_repairs: int  # in one sample; with more signals off, it is the batch that is unusual
 
-    def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
-        return self.examine(x[:, 0].astype(int), x[:, 1:])[0]
-
     def examine(self, aligned: IntArray, signals: FloatArray) -> tuple[FloatArray, BoolArray]:
-        """The calibrated signals, and which rows were too unusual to repair."""
+        """The signals repaired, with the missing (NaN) filled in, and which rows were too unusual for it."""
         z = (signals - self.centre[aligned]) / self.deviation[aligned]
         missing = np.isnan(z)
         z[missing] = 0
@@ -48,7 +47,7 @@ class Calibration(Part):
     ) -> tuple[FloatArray, BoolArray]:
         """The shift that takes the dropped signals, and up to `allowed` more, to their conditional means."""
         shift, residual = _conditioned(z, precision, dropped)
-        unusual = (probability_sound(residual) < self.alpha).any(axis=1)
+        unusual: BoolArray = probability_sound(np.abs(residual).max(axis=1)) < self.alpha
         worst = np.where(unusual, np.abs(residual).argmax(axis=1), -1)
         for signal in np.unique(worst[unusual]) if allowed else ():
             rows = np.flatnonzero(worst == signal)
@@ -56,6 +55,27 @@ class Calibration(Part):
             further, unusual[rows] = self._repair(z[rows], precision, also, allowed - 1)
             shift[rows] = np.where(unusual[rows, None], shift[rows], further)
         return shift, unusual
+
+
+@dataclass(frozen=True, eq=False)
+class Calibrated(Part):
+    """Signals -> the value, -1 for no regime, a flag for each corrected signal, and one for unusual."""
+
+    takes_gaps = True
+
+    alignment: Alignment
+    calibration: Calibration
+    estimator: Part
+
+    def start(self) -> Transform:
+        align, estimate = self.alignment.start(), self.estimator.start()
+
+        def calibrated(steps: IntArray, x: FloatArray) -> FloatArray:
+            signals, unusual = self.calibration.examine(align(steps, x)[:, 0].astype(int), x)
+            corrected = (signals != x) & ~np.isnan(x)
+            return np.column_stack([estimate(steps, signals), np.full(len(x), -1), corrected, unusual])
+
+        return calibrated
 
 
 def _conditioned(z: FloatArray, precision: FloatArray, dropped: BoolArray) -> tuple[FloatArray, FloatArray]:

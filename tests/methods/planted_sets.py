@@ -1,0 +1,24 @@
+"""Training sets built directly from arrays, for testing fitters."""
+
+import numpy as np
+
+from engine.progress import silent
+from engine.validation.training_set import GridBatch, TrainingSet
+
+
+def training_set(signals, qualities, assay_every=4):
+    """Each batch's (steps, signals) and (steps,), on a grid of one hour."""
+    batches = [
+        GridBatch(f"B{number}", x, np.arange(0, len(x), assay_every), y[::assay_every].copy())
+        for number, (x, y) in enumerate(zip(signals, qualities, strict=True))
+    ]
+    names = tuple(f"s{column}" for column in range(signals[0].shape[1]))
+    return TrainingSet(tuple(batches), names, ("",) * len(names), 1.0, "titre", "g/L")
+
+
+def fitted(method, data, **settings):
+    return method.fit(data, method.resolve(settings), silent)
+
+
+def exhibit(fit, title):
+    return next((shown for shown in fit.exhibits(silent) if shown.title == title), None)
