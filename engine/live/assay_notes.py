@@ -1,0 +1,54 @@
+"""Lab results set against the predictions that `watch` wrote, as lines for the terminal."""
+
+from collections.abc import Iterator
+
+from engine.batch import Assay, name_key
+from engine.live.output import Output, Written
+from engine.live.watch import Update, Watch
+from engine.quantities import amount, number
+from engine.validation.checking import latest_scored_age
+
+
+class AssayNotes:
+    """Each result is told once, when both it and the prediction for its time are known."""
+
+    def __init__(self, watch: Watch, output: Output) -> None:
+        self._watch, self._output, self._model = watch, output, watch.plan.models[0]
+        self._told: dict[str, set[Assay]] = {}
+        self._running: set[str] = set()
+
+    def after(self, update: Update) -> Iterator[str]:
+        finished, self._running = self._running - self._watch.running.keys(), set(self._watch.running)
+        names = dict.fromkeys([*(steps.batch for steps in update.steps), *sorted(update.assayed | finished)])
+        due = {name: assays for name in names if (assays := self._due(name))}
+        written = self._output.rows_of(due) if due else {}
+        for name, assays in due.items():
+            self._told.setdefault(name, set()).update(assays)
+            yield from (self._note(name, assay, written[name]) for assay in assays)
+        self._told = {name: told for name, told in self._told.items() if name in self._watch.entries}
+
+    def _due(self, name: str) -> list[Assay]:
+        shown, recipe = self._output.shown_until(name), self._model.recipe
+        if shown is None:
+            return []
+        reach = shown + self._model.sensor.grid.step_h * (1 - 1e-6) if name in self._watch.running else 1e9
+        return [
+            assay
+            for assay in self._watch.assays(name)
+            if name_key(assay.quality) == name_key(recipe.quality)
+            and (assay.drawn_at is None) == recipe.final
+            and (assay.drawn_at or 0.0) < reach
+            and assay not in self._told.get(name, ())
+        ]
+
+    def _note(self, name: str, assay: Assay, rows: list[Written]) -> str:
+        drawn = rows[-1].age if assay.drawn_at is None and rows else assay.drawn_at or 0.0
+        when = "at the end" if assay.drawn_at is None else f"at {drawn:g} h"
+        text = f"{name}: assay {when}, {assay.limit}{amount(assay.value, self._model.unit)}"
+        row = next((row for row in reversed(rows) if row.age <= drawn + 1e-6), None)
+        late = row and drawn > latest_scored_age(row.age, self._model.sensor.grid.step_h)
+        if not row or late or not row.band or assay.limit:
+            return f"{text}; not scored, as {'it is only a limit' if assay.limit else 'no prediction stood then'}."
+        value, lower, upper = row.band
+        where = "inside" if lower <= assay.value <= upper else "outside"
+        return f"{text}; predicted {number(value)}, {where} the band ({number(lower)} to {number(upper)})."

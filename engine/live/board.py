@@ -1,0 +1,183 @@
+"""A project's watch, as the Live page shows it. For the engine thread only."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from engine.batch import Assay, Batch, Source
+from engine.errors import InputError
+from engine.files import cannot_write
+from engine.live.journal import Entry, Journal
+from engine.live.plant import SimulatedPlant
+from engine.live.replay import Course, Track, course_of
+from engine.live.settings import Settings
+from engine.live.watch import Steps, Watch
+from engine.model.predictions import Predictions
+from engine.model.run import Sensor
+from engine.progress import Progress
+from engine.project.adding import Addition
+from engine.project.project import Project
+
+CHECKED_STEPS = 10
+
+
+@dataclass(frozen=True)
+class Followed:
+    """A batch's course is the same object until something in it changes."""
+
+    course: Course
+    heard_at: float  # in seconds since 1970
+    stale_after_s: float
+    waiting_for: tuple[str, ...]  # the signals that keep its next step back
+
+
+@dataclass(frozen=True)
+class Finished:
+    name: str
+    duration: float
+    heard_at: float
+
+
+@dataclass(frozen=True)
+class View:
+    running: Mapping[str, Followed]
+    finished: tuple[Finished, ...]  # the latest first
+    opened: Course | None
+    notices: tuple[str, ...]
+    troubles: tuple[str, ...]
+    behind: bool
+
+
+class Board:
+    def __init__(self, project: Project, settings: Settings, clock: Callable[[], float] = time.time) -> None:
+        project.check_writable()
+        self.settings, self._project, self._clock = settings, project, clock
+        self._versions = settings.versions(project.snapshot())
+        self._predictions: dict[str, list[Predictions]] = {}  # of the running batches, by model
+        self._courses: dict[str, Course] = {}
+        self._namesakes: dict[str, bool] = {}
+        source = Path(settings.source)
+        self._plant = SimulatedPlant(settings.simulated, source, clock()) if settings.simulated else None
+        try:
+            settings.journal_path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise cannot_write(settings.journal_path, error) from error
+        self._journal = Journal(settings.journal_path)
+        self._watch = Watch(settings.plan(project.snapshot()), self._journal, self._shown_until, clock)
+
+    def close(self) -> None:
+        self._journal.close()
+
+    def poll(self, opened: str = "") -> View:
+        """`opened` names a batch whose course is wanted even if it has finished."""
+        watch, typed = self._watch, self._project.snapshot().typed_results
+        if self._plant:
+            self._plant.write(self._clock())
+        changed = {name for name in {*typed, *watch.typed} if typed.get(name) != watch.typed.get(name)}
+        watch.typed = typed
+        update = watch.poll()
+        for steps in update.steps:
+            self._keep(steps)
+        for name in changed | update.assayed | {steps.batch for steps in update.steps}:
+            self._courses.pop(name, None)
+        view = self._view(opened)
+        self._predictions = {n: kept for n, kept in self._predictions.items() if n in watch.running}
+        self._courses = {n: course for n, course in self._courses.items() if n in view.running or n == opened}
+        self._namesakes = {n: other for n, other in self._namesakes.items() if n in watch.entries}
+        troubles = (*update.troubles, *(_namesake(name) for name, other in self._namesakes.items() if other))
+        return replace(view, notices=update.notices, troubles=troubles, behind=update.behind)
+
+    def type_in(self, batch: str, value: float, drawn_at: float) -> None:
+        """It counts from the next step on: what has been shown stands."""
+        entry, quality = self._entry(batch), self._versions[0].model.recipe.quality
+        if not np.isfinite(value):
+            raise InputError("The result is not a number. Type one such as 12.5.")
+        self._project.add_typed_result(batch, Assay(quality, value, drawn_at, max(entry.newest, drawn_at)))
+
+    def add_to_project(self, names: list[str], progress: Progress) -> Addition:
+        batches = [self._with_source(self._batch(self._entry(name).name)) for name in names]
+        return self._project.add_batches(batches, progress, profile=self._watch.plan.profile)
+
+    def _view(self, opened: str) -> View:
+        entries = [entry for entry in self._watch.entries.values() if entry.complete >= 0]
+        entries = [entry for entry in entries if entry.finished or not self._is_namesake(entry.name)]
+        running = {entry.name: self._followed(entry) for entry in entries if not entry.finished}
+        finished = [Finished(e.name, e.newest, e.heard_at) for e in reversed(entries) if e.finished]
+        course = self._course(opened) if any(entry.name == opened for entry in entries) else None
+        return View(running, tuple(finished), course, (), (), False)
+
+    def _followed(self, entry: Entry) -> Followed:
+        running = self._watch.running[entry.name]
+        waiting_for = running.completeness.waiting_for
+        return Followed(self._course(entry.name), entry.heard_at, running.stale_after_s, waiting_for)
+
+    def _course(self, name: str) -> Course:
+        if name not in self._courses:
+            pairs = zip(self._versions, self._stored(name), strict=True)
+            tracks: dict[bool, Track] = {pair[0].model.recipe.final: pair for pair in pairs}
+            # The view draws the signals from the predictions, and takes only the batch's age from these.
+            batch = self._batch(name, readings_after=self._watch.entries[name].newest - 1e-6)
+            self._courses[name] = course_of(batch, tracks.get(False), tracks.get(True), None)
+        return self._courses[name]
+
+    def _keep(self, steps: Steps) -> None:
+        if not self._is_namesake(steps.batch):
+            stored = self._stored(steps.batch)
+            self._project.append_live(steps.batch, self._versions[steps.model].number, steps.predictions)
+            stored[steps.model] = Predictions.joined([stored[steps.model], steps.predictions])
+
+    def _stored(self, name: str) -> list[Predictions]:
+        if name not in self._predictions:
+            self._predictions[name] = [self._project.live_predictions(name, v.number) for v in self._versions]
+        return self._predictions[name]
+
+    def _shown_until(self, name: str, model: int) -> float | None:
+        ages = self._project.live_predictions(name, self._versions[model].number).age
+        return float(ages[-1]) if len(ages) else None
+
+    def _is_namesake(self, name: str) -> bool:
+        """Whether the predictions that the project has under this name are those of another batch."""
+        if name not in self._namesakes:
+            stored, sensor = self._stored(name)[0][:CHECKED_STEPS], self._versions[0].model.sensor
+            ours = self._journal.memo(f"predicted {name}") or not len(stored)
+            self._namesakes[name] = not ours and _differ(stored, sensor, self._batch(name))
+            if not self._namesakes[name]:
+                self._journal.set_memo(f"predicted {name}", True)
+        return self._namesakes[name]
+
+    def _entry(self, name: str) -> Entry:
+        if name not in self._watch.entries:
+            raise InputError(f"Batch {name} is no longer followed. Import its files on the Data page.")
+        return self._watch.entries[name]
+
+    def _batch(self, name: str, readings_after: float = -np.inf) -> Batch:
+        batch, model = self._watch.batch(name, readings_after), self._versions[0].model
+        typed = {model.recipe.quality: model.unit} if self._watch.typed.get(name) and model.unit else {}
+        return replace(batch, units={**typed, **batch.units}, simulated=bool(self._plant))
+
+    def _with_source(self, batch: Batch) -> Batch:
+        """The files may have changed or gone since, so the digest is that of the readings."""
+        digest = sha256(batch.readings.age.tobytes() + batch.readings.value.tobytes()).hexdigest()
+        return replace(
+            batch,
+            sources=(Source(f"{batch.name}, read live from {Path(self.settings.source).name}", digest),),
+        )
+
+
+def _differ(stored: Predictions, sensor: Sensor, batch: Batch) -> bool:
+    signals = sensor.grid.over(batch.readings)[:, sensor.inputs.columns]
+    steps = np.rint(stored.age / sensor.grid.step_h).astype(int)
+    then, now = stored.signals[steps < len(signals)], signals[steps[steps < len(signals)]]
+    both = np.isfinite(then) & np.isfinite(now) & sensor.inputs.used
+    return np.count_nonzero(both & ~np.isclose(then, now, rtol=1e-4)) > both.sum() / 4
+
+
+def _namesake(name: str) -> str:
+    return (
+        f"{name} is not followed: the project has live predictions of another batch of that name. "
+        "Give the batch another name in its files, or follow it from a new project."
+    )

@@ -1,0 +1,80 @@
+"""The watched file of lab results. It is small and gets corrected, so it is read whole."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+
+from engine.batch import Assay, Batch, Readings
+from engine.errors import InputError
+from engine.importing.importer import import_files
+from engine.importing.outcome import Imported
+from engine.importing.profile import Profile
+from engine.live.journal import Entry
+from engine.live.listing import Stamp
+from engine.live.notices import Notices, unreadable
+from engine.live.readers import imported_copies, raise_faults
+
+RETRY_S = 15.0  # for results that have no batch yet, and a last line that has no end
+
+
+class LabFile:
+    def __init__(self, path: Path, profile: Profile, notices: Notices) -> None:
+        self._path, self._profile, self._notices = path, profile, notices
+        self._seen: object = None
+        self._retry_at = np.inf
+        self._batches: dict[str, Batch] = {}
+
+    def assays(self, batch: str) -> tuple[Assay, ...]:
+        return self._batches[batch].assays if batch in self._batches else ()
+
+    def units(self, batch: str) -> dict[str, str]:
+        return dict(self._batches[batch].units) if batch in self._batches else {}
+
+    def refresh(self, entries: Collection[Entry], now: float) -> set[str]:
+        """The batches whose results have changed. A file that cannot be read changes none."""
+        try:
+            seen = Stamp.of(self._path.stat()), [entry.name for entry in entries]
+            if (seen == self._seen and now < self._retry_at) or not entries:
+                return set()
+            imported = self._read(entries, seen[0], now)
+        except OSError as error:
+            self._seen = None
+            self._notices.stand("lab", unreadable(self._path, error))
+            return set()
+        self._seen = seen
+        return self._keep(imported) if imported else set()
+
+    def _read(self, entries: Collection[Entry], stamp: Stamp, now: float) -> Imported | None:
+        known = [_outline(entry) for entry in entries]
+        imported, unended = imported_copies(
+            [self._path],
+            self._path.parent,
+            now,
+            lambda files: import_files((), self._profile, lab=files, known=known),
+        )
+        by_time = any(assay.drawn and "running" in assay.reason for assay in imported.unmatched)
+        self._retry_at = now + RETRY_S if unended or by_time else np.inf
+        try:
+            raise_faults(imported)
+        except InputError as error:
+            # Until the first sample has been analysed, the file has no more than its header.
+            if imported.questions or stamp.size > 1000 or self._batches:
+                self._notices.stand("lab", str(error))
+                return None
+        self._notices.clear("lab", f"{self._path.name} can be read now.")
+        return imported
+
+    def _keep(self, imported: Imported) -> set[str]:
+        if strays := sorted({assay.batch or assay.drawn for assay in imported.unmatched}):
+            which = f"{', '.join(strays[:5])}{' and more' * (len(strays) > 5)}"
+            self._notices.tell("strays", f"{self._path.name} has results of no batch met so far: {which}.")
+        before = {name: self.assays(name) for name in self._batches}
+        self._batches = {batch.name: batch for batch in imported.batches}
+        return {name for name in {*before, *self._batches} if before.get(name, ()) != self.assays(name)}
+
+
+def _outline(entry: Entry) -> Batch:
+    """As much of a batch as its lab results need to find it."""
+    last = Readings.from_rows([""], np.array([max(entry.newest, 0.0)]), np.zeros((1, 1)))
+    return Batch(entry.name, last, started_at=entry.started_at, vessel=entry.vessel)

@@ -1,0 +1,122 @@
+"""From a changed file to readings: line by line where its shape allows, otherwise whole."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.batch import Batch
+from engine.errors import InputError
+from engine.importing.following import Follower
+from engine.importing.importer import import_files
+from engine.importing.outcome import Imported, OpenQuestion
+from engine.importing.profile import Profile
+from engine.live.tail import Mark, copies, has_every_cell, line_end, whole_lines
+
+PIECE_BYTES = 2**19
+LEAST_PIECE_BYTES = 2**14
+_NAMING_CUTS = ("column", "list", "hand")
+
+
+class Replaced(Exception):
+    """The file no longer begins with what was read from it."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """Readings that came together. Each batch has the name and the ages that this file alone gives it."""
+
+    path: Path
+    batches: Sequence[Batch]
+    by_row: bool  # a row is a whole moment
+    named: bool  # by a column or a list, and not merely by the file
+    ages_given: bool  # and not counted from the file's first time
+    whole: bool = False  # the file was read from its start, as it is every time
+    placed: dict[str, str] = field(default_factory=dict)  # the watch's names for them; lasts as the file does
+
+
+class TextReader:
+    """Delimited text, of which only the new lines are read."""
+
+    def __init__(self, path: Path, profile: Profile) -> None:
+        self._path, self._follower = path, Follower(path, profile)
+        self._placed: dict[str, str] = {}
+        self._ended_by_us = False
+        self.mark = Mark()
+        self.unended = b""  # the last line, while it has no end
+
+    @property
+    def left_out(self) -> int:
+        return self._follower.left_out
+
+    def read(self, path: Path, size: int) -> Iterator[Arrival]:
+        """Up to `size`, in pieces that get smaller towards the end, to show which batches are the latest."""
+        while True:
+            left = size - self.mark.offset
+            count = min(max(left // 2, LEAST_PIECE_BYTES), PIECE_BYTES)
+            data = self._read_on(path, count)
+            lines = whole_lines(data, self.mark.head or data)
+            if not lines and len(data) == count:
+                lines = data  # one very long line
+            self.unended = data[len(lines) :].strip(b"\0\x1a") and data[len(lines) :]
+            if lines:
+                self.mark, self._ended_by_us = self.mark.after(lines), False
+                yield self._arrival(lines)
+            if len(data) < count or self.mark.offset >= size:
+                return
+
+    def end_line(self) -> Iterator[Arrival]:
+        """Take the last line as it stands, unless cells are missing from it."""
+        if has_every_cell(self.unended, self.mark.last):
+            line, self.unended, self._ended_by_us = self.unended, b"", True
+            self.mark = self.mark.after(line)
+            yield self._arrival(line + line_end(self.mark.head))
+
+    def _read_on(self, path: Path, count: int) -> bytes:
+        data = self.mark.read_on(path, count)
+        if data is None or (self._ended_by_us and data.lstrip(b"\0")[:1] not in b"\r\n"):
+            raise Replaced
+        return data
+
+    def _arrival(self, lines: bytes) -> Arrival:
+        follower = self._follower
+        batches = [
+            Batch(
+                name,
+                readings,
+                units=follower.units,
+                started_at=follower.started_at.get(name),
+                vessel=follower.vessels.get(name, ""),
+            )
+            for name, readings in follower.feed(lines).items()
+        ]
+        named = follower.cut in _NAMING_CUTS
+        return Arrival(
+            self._path, batches, follower.shape == "wide", named, follower.ages_given, placed=self._placed
+        )
+
+
+def read_whole(paths: Sequence[Path], root: Path, profile: Profile, now: float) -> tuple[Arrival, bool]:
+    """Also says whether a half-written last line was left for later."""
+    imported, unended = imported_copies(
+        paths, root, now, lambda files: import_files((), profile, process=files)
+    )
+    # A folder may hold notes and pictures too.
+    if imported.questions or not imported.batches:
+        raise_faults(imported)
+    by_row = all(table.shape in ("wide", "batch list") for table in imported.tables) and len(paths) == 1
+    named = imported.cut in _NAMING_CUTS or len(paths) > 1
+    return Arrival(paths[0], imported.batches, by_row, named, ages_given=False, whole=True), unended
+
+
+def imported_copies(
+    paths: Sequence[Path], root: Path, now: float, load: Callable[[list[Path]], Imported]
+) -> tuple[Imported, bool]:
+    with copies(paths, root, now) as (files, unended):
+        return load(files), unended
+
+
+def raise_faults(imported: Imported) -> None:
+    for question in imported.questions:
+        raise OpenQuestion(question)
+    for refusal in imported.refusals:
+        raise InputError(refusal.message)

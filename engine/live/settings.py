@@ -1,0 +1,92 @@
+"""What a project follows. It is kept in the project, so that the watch resumes when that is reopened."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.importing.profile import Profile
+from engine.live import plant
+from engine.live.watch import Plan
+from engine.project.project import Project
+from engine.project.snapshot import Snapshot, Version
+from engine.project.unnamed import unnamed_folder
+
+
+@dataclass(frozen=True)
+class Settings:
+    source: str
+    now: int | None  # the numbers of the two models' versions; one may be missing
+    end: int | None
+    profile: str  # as JSON, so that a running batch is read alike when the saved profile changes
+    profile_name: str = ""
+    lab: str = ""
+    feedback: bool = True  # of the lab file's results
+    simulated: str = ""  # the example process whose plant writes the source
+    journal: str = ""
+
+    @classmethod
+    def of(cls, snapshot: Snapshot) -> Settings | None:
+        return cls(**snapshot.watch) if snapshot.watch else None
+
+    @property
+    def journal_path(self) -> Path:
+        return live_folder() / f"{self.journal}.journal"
+
+    def versions(self, snapshot: Snapshot) -> list[Version]:
+        return [snapshot.version(number) for number in (self.now, self.end) if number]
+
+    def plan(self, snapshot: Snapshot) -> Plan:
+        return Plan(
+            Path(self.source),
+            [version.model for version in self.versions(snapshot)],
+            Profile.from_json(self.profile),
+            Path(self.lab) if self.lab else None,
+            0.0 if self.feedback else None,
+        )
+
+
+def live_folder() -> Path:
+    return unnamed_folder().with_name("Live")
+
+
+def start_watch(project: Project, settings: Settings) -> None:
+    snapshot = project.snapshot()
+    if not settings.source or not Path(settings.source).is_absolute():
+        raise InputError("Choose the file or the folder that the plant writes to, with its whole path.")
+    if settings.lab and (not Path(settings.lab).is_absolute() or Path(settings.lab).is_dir()):
+        raise InputError("Choose one file of lab results, with its whole path, or leave that line empty.")
+    before = Settings.of(snapshot)
+    same = before and (before.source, before.profile) == (settings.source, settings.profile)
+    fresh = sha256(ascii((str(snapshot.path), settings.source, settings.profile)).encode()).hexdigest()[:16]
+    labels = " and ".join(version.model.label for version in settings.versions(snapshot))
+    kept = {**vars(settings), "journal": before.journal if before and same else fresh}
+    project.set_watch(kept, f"{settings.source}, with {labels}.")
+
+
+def stop_watch(project: Project) -> None:
+    project.set_watch(None, "Stopped.")
+
+
+def with_partner(snapshot: Snapshot, version: Version) -> tuple[int | None, int | None]:
+    """The numbers for the value now and at the end: this version's, and that in use for the other job."""
+    recipe = version.model.recipe
+    partner = snapshot.in_use(recipe.quality, not recipe.final)
+    numbers = version.number, partner.number if partner else None
+    return (numbers[1], numbers[0]) if recipe.final else numbers
+
+
+def example_version(snapshot: Snapshot) -> Version | None:
+    """A version in use that a simulated plant can be followed with."""
+    in_use = (snapshot.in_use(v.model.recipe.quality, v.model.recipe.final) for v in snapshot.versions)
+    return next((version for version in in_use if version and plant.process_of(version.model)), None)
+
+
+def start_simulated_plant(project: Project, number: int) -> None:
+    snapshot, folder = project.snapshot(), plant.free_folder(live_folder())
+    version, lab = snapshot.version(number), str(folder / plant.LAB_FILE)
+    now, end = with_partner(snapshot, version)
+    process = plant.process_of(version.model) or ""
+    start_watch(project, Settings(str(folder), now, end, Profile().to_json(), lab=lab, simulated=process))

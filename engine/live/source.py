@@ -1,0 +1,215 @@
+"""The watched file or folder, through whatever happens to it."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.importing.delimited import look_of_text
+from engine.importing.preview import preview
+from engine.importing.profile import Profile
+from engine.live.journal import Journal
+from engine.live.listing import RECENT_S, Listing, Stamp
+from engine.live.notices import Notices, unreadable
+from engine.live.output import HEADER_LINE
+from engine.live.readers import Arrival, Replaced, TextReader, read_whole
+from engine.live.tail import UNENDED_S, Mark, is_packed, rotated_from
+
+BRIEF_S = 2.0  # a file that is caught between two writes is not yet trouble
+RETRY_BYTES_A_SECOND = 200_000  # a large file that cannot be understood is not read over and over
+
+
+@dataclass(frozen=True)
+class Heard:
+    arrival: Arrival
+    at: float  # when the file was written, as near as is known
+    again: bool  # the watch has been restarted, so that repeats are its own doing
+
+
+@dataclass
+class _File:
+    stamp: Stamp
+    changed_at: float
+    again: bool
+    reader: TextReader | None = None
+    due_at: float | None = 0.0  # when to read it next; None: not until it changes
+    not_before: float = 0.0
+    failing_since: float | None = None
+    left_out: int = 0
+
+
+class Source:
+    def __init__(
+        self, root: Path, profile: Profile, ignored: list[Path], journal: Journal, notices: Notices
+    ) -> None:
+        self._root, self._profile, self._ignored = root, profile, ignored
+        self._journal, self._notices = journal, notices
+        self._listing = Listing(root)
+        self._files: dict[Path, _File] = {}  # the lively ones
+        self._forms: dict[str, str] = {}  # by look
+        self._last_of_look: dict[str, Path] = {}
+        self._together = profile.cut in ("list", "hand") or bool(profile.intervals)
+        self._now, self._first_round, self._in_folder = 0.0, True, False
+        self.reachable = False
+
+    @property
+    def under_way(self) -> set[Path]:
+        """The files from which more is plainly to come."""
+        waiting = (path for path, file in self._files.items() if file.reader and file.reader.unended)
+        return {*waiting, *(path for path, file in self._files.items() if file.due_at is not None)}
+
+    def round(self, now: float) -> Iterator[Heard]:
+        """All that is new, as the files stand now."""
+        self._now = now
+        try:
+            self._note_changes()
+        except OSError as error:
+            self.reachable = False
+            self._notices.stand("source", unreadable(self._root, error))
+            return
+        self.reachable, self._first_round = True, False
+        self._notices.clear("source", f"{self._root} can be read now.")
+        due = [path for path, file in self._files.items() if file.due_at is not None and file.due_at <= now]
+        for path in due:
+            yield from self._guarded(path, self._files[path])
+        for path, file in self._files.items():
+            yield from self._unended(path, file)
+
+    def retire(self) -> None:
+        """Let go of the files that have gone quiet, noting that a restart need not read them."""
+        for path, file in list(self._files.items()):
+            quiet = self._now - file.changed_at > RECENT_S and not self._listing.is_lively(path)
+            if self._in_folder and quiet and file.due_at is None:
+                del self._files[path]
+                self._journal.set_memo(str(path), None if file.failing_since else file.stamp)
+
+    def _note_changes(self) -> None:
+        stamp, self._in_folder = Stamp.of(self._root.stat()), self._root.is_dir()
+        changes = self._listing.changes(self._now) if self._in_folder else {self._root: stamp}
+        for path, changed in changes.items():
+            if changed is None:
+                self._forget(path)
+            elif file := self._files.get(path):
+                if changed != file.stamp:
+                    file.stamp, file.changed_at, file.due_at = changed, self._now, file.not_before
+            elif path not in self._ignored and self._journal.memo(str(path)) != list(changed):
+                # Another computer's clock is trusted only for what happened before the watch started.
+                at = min(self._now, changed.modified) if self._first_round else self._now
+                self._files[path] = _File(changed, at, self._first_round and bool(self._journal.entries))
+
+    def _forget(self, path: Path) -> None:
+        self._files.pop(path, None)
+        self._notices.clear(path)
+        self._journal.set_memo(str(path), None)
+
+    def _guarded(self, path: Path, file: _File) -> Iterator[Heard]:
+        if file.due_at is None:  # it was read together with another
+            return
+        try:
+            file.due_at = None
+            for arrival in self._read(path, file):
+                yield Heard(arrival, file.changed_at, file.again)
+        except OSError as error:
+            file.due_at = self._now
+            self._fail(path, file, unreadable(path, error))
+        except InputError as error:
+            file.reader, file.not_before = None, self._now + file.stamp.size / RETRY_BYTES_A_SECOND
+            file.due_at = file.changed_at + BRIEF_S if self._now - file.changed_at < BRIEF_S else None
+            self._fail(path, file, str(error) if path.name in str(error) else f"{path.name}: {error}")
+        else:
+            file.again, file.failing_since, file.not_before = False, None, 0.0
+            self._notices.clear(path, f"{path.name} can be read now.")
+
+    def _fail(self, path: Path, file: _File, trouble: str) -> None:
+        file.failing_since = file.failing_since or file.changed_at
+        if self._now - file.failing_since >= BRIEF_S or file.due_at is None:
+            self._notices.stand(path, trouble)
+
+    def _read(self, path: Path, file: _File) -> Iterator[Arrival]:
+        if file.reader:
+            try:
+                yield from self._read_lines(path, file, file.reader)
+                return
+            except Replaced:
+                file.reader = None
+                self._notices.tell(("replaced", path), f"{path.name} was replaced or cut, and is read anew.")
+        yield from self._rotated(path, file)
+        head = Mark().read_on(path, 2**16) or b""
+        if not head or (self._in_folder and head.startswith(HEADER_LINE)):
+            return
+        look = "" if is_packed(head) else look_of_text(head)
+        if self._form(path, look) == "lines":
+            yield from self._close_predecessor(path, look)
+            file.reader, file.left_out = TextReader(path, self._profile), 0
+            with suppress(Replaced):  # changed once more, which the next round will see
+                yield from self._read_lines(path, file, file.reader)
+        else:
+            yield self._read_whole(path, file)
+
+    def _read_lines(self, path: Path, file: _File, reader: TextReader) -> Iterator[Arrival]:
+        yield from reader.read(path, file.stamp.size)
+        if not self._in_folder and reader.mark.offset:
+            self._journal.set_memo(
+                "mark", [reader.mark.offset, reader.mark.head.hex(), reader.mark.last.hex()]
+            )
+        if reader.left_out > file.left_out:
+            file.left_out = reader.left_out
+            notice = f"{path.name}: {reader.left_out:,} row(s) so far have no time or batch that can be read."
+            self._notices.tell(("left out", path), notice)
+
+    def _read_whole(self, path: Path, file: _File) -> Arrival:
+        paths, root = [path], path.parent
+        if self._together and self._in_folder:
+            paths, root = [one for one in self._listing.files if one not in self._ignored], self._root
+        arrival, unended = read_whole(paths, root, self._profile, self._now)
+        for other in filter(None, map(self._files.get, paths)):
+            other.due_at = None
+        file.due_at = self._now + UNENDED_S if unended else None
+        return arrival
+
+    def _rotated(self, path: Path, file: _File) -> Iterator[Arrival]:
+        """The rows that were added to the old file just before it was moved aside."""
+        if self._in_folder or not (memo := self._journal.memo("mark")):
+            return
+        mark = Mark(memo[0], bytes.fromhex(memo[1]), bytes.fromhex(memo[2]))
+        if mark.read_on(path, 0) is None:
+            for moved in rotated_from(path, mark):
+                file.again = True
+                with suppress(Replaced):
+                    yield from TextReader(path, self._profile).read(moved, moved.stat().st_size)
+            self._journal.set_memo("mark", None)
+
+    def _form(self, path: Path, look: str) -> str:
+        """Whether a file can be read by "lines", or only "whole". A batch list has all read together."""
+        if look not in self._forms or not look:
+            tables = [table for table in preview(path, self._profile) if table.understood]
+            shapes = [table.choices.shape for table in tables]
+            self._together |= self._in_folder and "batch list" in shapes
+            if tables and look:
+                self._forms[look] = "lines" if shapes in (["wide"], ["long"]) else "whole"
+        return self._forms.get(look, "lines") if look and not self._together else "whole"
+
+    def _close_predecessor(self, path: Path, look: str) -> Iterator[Arrival]:
+        """Of a run of exports that never end their last line, each is finished once the next has come."""
+        before, self._last_of_look[look] = self._last_of_look.get(look), path
+        file = self._files.get(before) if before and before != path and _same_run(before, path) else None
+        if file and file.reader and file.due_at is None and file.changed_at <= self._now:
+            yield from file.reader.end_line()
+
+    def _unended(self, path: Path, file: _File) -> Iterator[Heard]:
+        if not file.reader or not file.reader.unended:
+            self._notices.clear(("unended", path))
+        elif self._now - file.changed_at >= UNENDED_S and file.due_at is None:
+            with suppress(InputError):
+                yield from (Heard(one, file.changed_at, False) for one in file.reader.end_line())
+            if file.reader.unended:
+                trouble = f"{path.name} ends in a half-written line, which waits for its other half."
+                self._notices.stand(("unended", path), trouble)
+
+
+def _same_run(before: Path, after: Path) -> bool:
+    """Their names differ only in a date or a count, and not in a short number such as a vessel's."""
+    counts = (re.sub(r"\d[\d_.T -]{2,}", "", str(path.parent / path.stem)) for path in (before, after))
+    return len(set(counts)) == 1

@@ -1,0 +1,72 @@
+"""One model's run over one batch of the journal."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.batch import Assay, Readings
+from engine.live.journal import Entry, Journal
+from engine.model.grid import ON_STEP
+from engine.model.model import Model
+from engine.model.predictions import Predictions
+
+
+class Tracker:
+    """Gives each step once. Late readings cannot change the steps given, but count for all that follow."""
+
+    def __init__(self, model: Model, entry: Entry, journal: Journal, shown_until: float | None) -> None:
+        self._model, self._entry, self._journal = model, entry, journal
+        self._grid = model.sensor.grid
+        # An age that is read back from a CSV file has been rounded.
+        self._shown = -1 if shown_until is None else round(shown_until / self._grid.step_h)
+        self._start_again()
+
+    @property
+    def is_due(self) -> bool:
+        return self._grid.step_until(self._entry.complete) > self._shown and self._entry.complete >= 0
+
+    def has_shown(self, age: float) -> bool:
+        return age <= self._end_of(self._shown)
+
+    def note_reading(self, age: float) -> None:
+        if age <= self._fed_until:
+            self._start_again()
+
+    def advance(self, assays: Sequence[Assay]) -> Predictions | None:
+        """The steps that are newly complete. `assays` are all those to be fed back."""
+        step = self._grid.step_until(self._entry.complete)
+        self._observe(assays)
+        readings = self._journal.readings(self._entry, self._fed_until, self._end_of(step))
+        if not len(readings) and self._fed_until == -np.inf:
+            self._shown = step
+            return None
+        predictions = self._run.advance(_reaching(readings, step * self._grid.step_h))
+        fresh = predictions[len(predictions.until(self._end_of(self._shown))) :]
+        self._fed_until, self._shown = self._end_of(step), step
+        return fresh
+
+    def _observe(self, assays: Sequence[Assay]) -> None:
+        if not self._observed <= set(assays):  # one was corrected or withdrawn
+            self._start_again()
+        for assay in assays:
+            if assay not in self._observed:
+                self._run.observe(assay)
+        self._observed = set(assays)
+
+    def _start_again(self) -> None:
+        self._run = self._model.start()
+        self._fed_until = -np.inf
+        self._observed: set[Assay] = set()
+
+    def _end_of(self, step: int) -> float:
+        return (step + ON_STEP) * self._grid.step_h
+
+
+def _reaching(readings: Readings, age: float) -> Readings:
+    """With a last reading of a signal that no model knows, which tells the run what time it is."""
+    return Readings(
+        (*readings.names, ""),
+        np.append(readings.age, age),
+        np.append(readings.signal, len(readings.names)),
+        np.append(readings.value, 0.0),
+    )

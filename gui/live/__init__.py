@@ -1,0 +1,1 @@
+"""The Live page: a card for each running batch."""

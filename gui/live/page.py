@@ -1,0 +1,195 @@
+"""Follow running batches."""
+
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from engine.live.board import View
+from engine.live.settings import Settings, example_version, start_simulated_plant, stop_watch
+from engine.project.adding import Addition
+from gui import files
+from gui.live.cards import CardGrid
+from gui.live.finished import FinishedList
+from gui.live.opened import OpenedBatch
+from gui.live.polling import Poller
+from gui.live.result_dialog import ResultDialog
+from gui.live.source_dialog import SourceDialog
+from gui.page import Page
+from gui.session import Session
+from gui.widgets.layout import PAGE_MARGIN, STRETCH, button, column, holding, row, scrolling
+from gui.widgets.panels import Banner, EmptyState
+from gui.widgets.text import ElidedLabel, Label
+
+MOST_LINES = 3  # in a banner
+NOTHING_YET = View({}, (), None, (), (), behind=True)
+
+
+class LivePage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.view, self._settings = NOTHING_YET, Settings.of(session.snapshot)
+        self._notices: deque[str] = deque(maxlen=MOST_LINES)
+        self.trouble, self.notice = Banner(closable=False), Banner()
+        self.grid, self.finished, self.opened = CardGrid(), FinishedList(), OpenedBatch(session)
+        self._poller = Poller(session, self)
+        self._lay_out()
+        self._connect()
+        if self._settings:
+            self._poller.poll()
+
+    def start_simulated_plant(self) -> None:
+        """With the project's models if they are an example's; otherwise in a new example project."""
+        session = self.session
+        if version := example_version(session.snapshot):
+            session.edit(
+                lambda project: start_simulated_plant(project, version.number), failed=self.notice.fail
+            )
+        else:
+            files.open_example(session, self, "penicillin", live=True)
+
+    def visit(self, **arguments: Any) -> None:
+        if arguments.get("simulate"):
+            self.start_simulated_plant()
+
+    def choose_source(self, source: Path | None = None) -> None:
+        SourceDialog(self.session, self, source).open()
+
+    def open_batch(self, name: str) -> None:
+        """An empty name goes back to the cards."""
+        self._poller.opened = name
+        self._poller.poll()
+        self.refresh()
+
+    def refresh(self) -> None:
+        settings, view, snapshot = self._settings, self.view, self.session.snapshot
+        if settings is None:
+            self._stack.setCurrentWidget(self.empty if snapshot.versions else self.no_model)
+            return
+        name, now = self._poller.opened, time.time()
+        followed = view.running.get(name)
+        course = followed.course if followed else view.opened
+        if course and course.batch.name == name:
+            self._stack.setCurrentWidget(self.opened)
+            self.opened.show_batch(course, followed, now)
+            return
+        self._stack.setCurrentWidget(self._overview)
+        self._describe(settings)
+        self.grid.show_batches(view.running, snapshot, now)
+        self.finished.show_batches(view.finished, snapshot)
+
+    def take_files(self, paths: list[Path]) -> bool:
+        wanted = len(paths) == 1 and paths[0].suffix.lower() not in (files.PROJECT_SUFFIX, files.MODEL_SUFFIX)
+        if wanted := wanted and bool(self.session.snapshot.versions):
+            self.choose_source(paths[0])
+        return wanted
+
+    def shut_down(self) -> None:
+        self._ageing.stop()
+        self.session.changed.disconnect(self._follow_settings)
+        self._poller.stop()
+
+    def _lay_out(self) -> None:
+        plant = "Start a simulated plant", self.start_simulated_plant
+        self.no_model = EmptyState(
+            "Following a running batch needs a model",
+            "Train one on past batches. Or see how it works on a simulated plant, in an example project.",
+            ("Go to Train", lambda: self.session.show_page("Train")),
+            plant,
+        )
+        self.empty = EmptyState(
+            "Follow batches as they run",
+            "Choose the file or the folder that your bioreactor software or historian writes to. "
+            "Each running batch gets a card, with its value now, its harvest forecast and its alarms.",
+            ("Choose a file or folder…", self.choose_source),
+            plant,
+        )
+        self._overview, self._stack = self._make_overview(), QStackedWidget()
+        for widget in (self.no_model, self.empty, self._overview, self.opened):
+            self._stack.addWidget(widget)
+        column(self.trouble, self.notice, (self._stack, 1), on=self, margin=PAGE_MARGIN)
+
+    def _make_overview(self) -> QWidget:
+        self.heading, self.subheading = ElidedLabel("", "lead"), ElidedLabel("", "muted")
+        self.waiting = Label("", "muted", wrap=True)
+        self.change = button("Change…", self.choose_source)
+        self.stop = button("Stop following", lambda: self.session.edit(stop_watch, failed=self.notice.fail))
+        top = row((column(self.heading, self.subheading, spacing=0), 1), self.change, self.stop)
+        body = scrolling(holding(column(self.waiting, self.grid, self.finished, STRETCH)))
+        return holding(column(top, (body, 1)))
+
+    def _connect(self) -> None:
+        self._poller.updated.connect(self._updated)
+        self._poller.failed.connect(self.trouble.fail)
+        self.session.changed.connect(self._follow_settings)
+        for part in (self.grid, self.finished, self.opened):
+            part.opening.connect(self.open_batch)
+        for typed in (self.grid, self.opened):
+            typed.typing.connect(self._type_result)
+        for added in (self.finished, self.opened):
+            added.adding.connect(self._add)
+        # Data must go on looking older even while the engine is stuck on a share that does not answer.
+        self._ageing = QTimer(self, interval=1000)
+        self._ageing.timeout.connect(self._redraw)
+        self._ageing.start()
+
+    def _describe(self, settings: Settings) -> None:
+        labels = " and ".join(version.model.label for version in settings.versions(self.session.snapshot))
+        lab = f"; lab results from {Path(settings.lab).name}" if settings.lab else ""
+        simulated = "Simulated plant: not real data, and far faster than life"
+        self.heading.setText(simulated if settings.simulated else f"Following {settings.source}")
+        self.subheading.setText(
+            f"{labels}{lab}" + (f"; it writes to {settings.source}" * bool(settings.simulated))
+        )
+        quiet = "No batch is running. A card appears as soon as one writes its first rows."
+        self.waiting.setText("Reading the files…" if self.view.behind else quiet)
+        self.waiting.setVisible(not self.view.running)
+
+    def _follow_settings(self) -> None:
+        if (settings := Settings.of(self.session.snapshot)) != self._settings:
+            self._settings, self.view, self._poller.opened = settings, NOTHING_YET, ""
+            self.trouble.clear()
+            self.notice.clear()
+            self._poller.poll()
+            self._redraw()
+
+    def _updated(self, view: View) -> None:
+        self.view, more = view, len(view.troubles) - MOST_LINES
+        self.trouble.warn("\n".join([*view.troubles[:MOST_LINES], *[f"And {more} more."] * (more > 0)]))
+        if view.notices:
+            self._say(*view.notices)
+        self._redraw()
+
+    def _say(self, *notices: str) -> None:
+        if not self.notice.text:
+            self._notices.clear()
+        self._notices.extendleft(f"{time.strftime('%H:%M')}  {notice}" for notice in notices)
+        self.notice.say("\n".join(self._notices))
+
+    def _redraw(self) -> None:
+        self._stale = True
+        if self.isVisible():
+            self.catch_up()
+
+    def _type_result(self, name: str) -> None:
+        followed = self.view.running.get(name)
+        if course := followed.course if followed else self.view.opened:
+            dialog = ResultDialog(self.session, self, self._poller.desk, course)
+            dialog.accepted.connect(lambda: self.open_batch(name))
+            dialog.open()
+
+    def _add(self, names: list[str]) -> None:
+        def added(addition: Addition) -> None:
+            self._say(" ".join([addition.summary(), *addition.notes]))
+
+        desk = self._poller.desk
+        self.session.run(
+            lambda project, progress: desk.board(project).add_to_project(names, progress),
+            "Adding to the project's data",
+            short=len(names) == 1,
+            done=added,
+            failed=self.notice.fail,
+        )

@@ -1,0 +1,90 @@
+"""Asks the engine for the state of the watch, twice a second, in short jobs that pass a training."""
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.errors import InputError
+from engine.live.board import Board, View
+from engine.live.settings import Settings
+from engine.live.watch import POLL_S
+from engine.project.project import Project
+from gui.bridge import Task
+from gui.session import Session
+
+RETRY_S = 5.0
+
+
+class Desk:
+    """Holds the board for whatever the project follows at present. For the engine thread only."""
+
+    def __init__(self) -> None:
+        self._board: Board | None = None
+
+    def board(self, project: Project) -> Board:
+        settings = Settings.of(project.snapshot())
+        if self._board and self._board.settings != settings:
+            self.close()
+        if settings is None:
+            raise InputError("Nothing is being followed. Choose a file or a folder first.")
+        self._board = self._board or Board(project, settings)
+        return self._board
+
+    def poll(self, project: Project, opened: str) -> View | None:
+        if not project.snapshot().watch:
+            self.close()
+            return None
+        try:
+            return self.board(project).poll(opened)
+        except Exception:
+            self.close()  # a new board starts from what was stored, so that no step is skipped
+            raise
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()
+        self._board = None
+
+
+class Poller(QObject):
+    updated = Signal(object)  # a View
+    failed = Signal(str)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self.desk = session, Desk()
+        self._task: Task | None = None
+        self._again = False
+        self.opened = ""
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.poll)
+
+    def poll(self) -> None:
+        """Now, or as soon as the poll under way has ended."""
+        self._again = self._task is not None
+        if self._task is None:
+            self._timer.stop()
+            desk, opened = self.desk, self.opened
+            self._task = self._session.edit(
+                lambda project: desk.poll(project, opened),
+                ended=self._ended,
+                done=self._done,
+                failed=self._fail,
+            )
+
+    def stop(self) -> None:
+        self._timer.stop()
+        self._session.drop(self._task)
+        desk = self.desk
+        self._session.edit(lambda _: desk.close())
+
+    def _ended(self) -> None:
+        self._task = None  # after a bug, which the window reports, nothing starts the timer again
+
+    def _done(self, view: View | None) -> None:
+        if view or self._again:
+            self._timer.start(0 if self._again or (view and view.behind) else round(1000 * POLL_S))
+        if view and not (self._again and not self._session.snapshot.watch):
+            self.updated.emit(view)
+
+    def _fail(self, error: InputError) -> None:
+        self._timer.start(round(1000 * RETRY_S))
+        self.failed.emit(str(error))

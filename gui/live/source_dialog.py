@@ -1,0 +1,110 @@
+"""Choosing what to follow, and with which model."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from engine.importing.profile import Profile
+from engine.live.settings import Settings, start_watch, with_partner
+from engine.project.snapshot import Snapshot
+from gui.session import Session
+from gui.widgets.dialogs import ask_open_path, ok_and_cancel
+from gui.widgets.layout import button, choice, column, offer, row
+from gui.widgets.panels import Banner
+from gui.widgets.text import Label
+from gui.widgets.versions import version_names
+
+TABLES = "All files (*)"
+GUESSED, AS_IMPORTED = "Work it out from the files", "As in the last import"
+
+
+class SourceDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget, source: Path | None = None) -> None:
+        super().__init__(parent)
+        self._session, self._profiles = session, _profiles(session.snapshot)
+        self.setWindowTitle("Follow running batches")
+        self.setMinimumWidth(620)
+        self.source, self.lab = QLineEdit(), QLineEdit(placeholderText="none")
+        self.profile, self.model = choice("Import profile", 30), choice("Model", 30)
+        self.feedback = QCheckBox("Its results correct the predictions", checked=True)
+        self.partner, self.banner = Label("", "muted", wrap=True), Banner(closable=False)
+        purpose = (
+            "A file that keeps growing, or a folder in which files grow or arrive. It is only ever read."
+        )
+        parts = Label(purpose, wrap=True), self._form(), self.banner, ok_and_cancel(self, "Follow")
+        column(*parts, on=self, margin=16, spacing=12)
+        self.model.currentIndexChanged.connect(self._name_partner)
+        self.lab.textChanged.connect(lambda text: self.feedback.setEnabled(bool(text)))
+        self.finished.connect(self.deleteLater)
+        self._fill(session.snapshot, source)
+
+    def accept(self) -> None:
+        snapshot, name = self._session.snapshot, self.profile.currentData()
+        now, end = with_partner(snapshot, snapshot.version(self.model.currentData()))
+        # Windows puts quotation marks around a path that is copied.
+        source, lab = (edit.text().strip().strip('"') for edit in (self.source, self.lab))
+        settings = Settings(source, now, end, self._profiles[name], name, lab, self.feedback.isChecked())
+        task = self._session.edit(
+            lambda project: start_watch(project, settings),
+            done=lambda _: self.done(QDialog.DialogCode.Accepted),
+            failed=self.banner.fail,
+        )
+        self.rejected.connect(lambda: self._session.bridge.forget(task))
+
+    def _form(self) -> QFormLayout:
+        self.source.setAccessibleName("File or folder")
+        self.lab.setAccessibleName("Lab file")
+        file, folder = (
+            button("File…", lambda: self._ask_file(self.source)),
+            button("Folder…", self._ask_folder),
+        )
+        lab = button("File…", lambda: self._ask_file(self.lab))
+        for one in (file, folder, lab):
+            one.setAutoDefault(False)
+        form = QFormLayout()
+        form.addRow("Process data", row((self.source, 1), file, folder))
+        form.addRow("Read it", self.profile)
+        form.addRow("Model", column(self.model, self.partner, spacing=2))
+        form.addRow("Lab file", row((self.lab, 1), lab))
+        form.addRow("", self.feedback)
+        return form
+
+    def _fill(self, snapshot: Snapshot, source: Path | None) -> None:
+        before, newest = Settings.of(snapshot), snapshot.versions[-1].model.recipe
+        usual = snapshot.in_use(newest.quality, False) or snapshot.in_use(newest.quality, True)
+        number, profile = usual.number if usual else None, None
+        self.feedback.setEnabled(False)
+        if before and not before.simulated:
+            number, profile = before.now or before.end, before.profile_name
+            self._profiles[profile] = before.profile
+            self.source.setText(before.source)
+            self.lab.setText(before.lab)
+            self.feedback.setChecked(before.feedback)
+        if source:
+            self.source.setText(str(source))
+        offer(self.profile, {name: name for name in self._profiles}, profile)
+        offer(self.model, version_names(snapshot), number)
+        self._name_partner()
+
+    def _name_partner(self) -> None:
+        snapshot, number = self._session.snapshot, self.model.currentData()
+        other = next((n for n in with_partner(snapshot, snapshot.version(number)) if n and n != number), None)
+        self.partner.setText(f"Together with {snapshot.version(other).model.label}." if other else "")
+
+    def _ask_file(self, edit: QLineEdit) -> None:
+        if path := ask_open_path(self, "Choose the file to follow", TABLES):
+            edit.setText(str(path))
+
+    def _ask_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "Choose the folder to follow", self.source.text()):
+            self.source.setText(str(Path(name)))
+
+
+def _profiles(snapshot: Snapshot) -> dict[str, str]:
+    """As JSON by name, the likeliest first. A model has the names and choices that its data were read with."""
+    last = next((record.profile for record in reversed(snapshot.imports) if record.profile), None)
+    # Batches that were drawn by hand, or cut by a list, are those of that import alone.
+    reusable = last and not last.intervals and last.cut not in ("hand", "list")
+    profiles = {AS_IMPORTED: last} if last and reusable else {}
+    profiles |= {GUESSED: Profile(), **snapshot.profiles}
+    return {name: profile.to_json() for name, profile in profiles.items()}
