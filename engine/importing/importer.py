@@ -1,17 +1,35 @@
 """Files and folders in, batches out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from hashlib import sha256
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from engine.batch import Assay, Batch, Readings, Source
-from engine.importing.outcome import Imported
+from engine.batch import Batch, name_key
+from engine.importing.assembly import assemble
+from engine.importing.clocks import zone_question
+from engine.importing.cutting import Cut, cut_into_runs, stretches
+from engine.importing.joining import Joined, join_rows, with_assays
+from engine.importing.ledger import Ledger
+from engine.importing.loading import load_tracks
+from engine.importing.naming import Naming
+from engine.importing.outcome import Imported, TableRead
 from engine.importing.profile import Profile
-from engine.progress import Progress, silent
+from engine.importing.runs import Run
+from engine.importing.tracks import Track
+from engine.progress import Progress, each, silent, within
+
+
+@dataclass(frozen=True)
+class Understood:
+    """An import, with the place that it found for every reading."""
+
+    imported: Imported
+    tracks: list[Track]
+    runs: list[Run]
+    batches: list[Batch]  # all that lab results could join
+    joined: dict[Track, Joined]
 
 
 def import_files(
@@ -27,30 +45,87 @@ def import_files(
 
     Lab results also join the `known` batches, which were imported before.
     """
-    batches = {batch.name: batch for batch in known}
-    for path in [*process, *(p for p in paths if "lab" not in p.name)]:
-        for name, rows in _tidy(path).groupby("batch", sort=False):
-            values = rows.drop(columns=["batch", "time_h"])
-            readings = Readings.from_rows(
-                list(values), rows["time_h"].to_numpy(float), values.to_numpy(float)
-            )
-            source = Source(path.name, sha256(path.read_bytes()).hexdigest())
-            batches[name] = Batch(name, readings, sources=(source,))
-    for path in [*lab, *(p for p in paths if "lab" in p.name)]:
-        for row in _tidy(path).to_dict("records"):
-            name, age = row.pop("batch"), row.pop("time_h", None)
-            assays = [Assay(quality, value, age) for quality, value in row.items() if not np.isnan(value)]
-            if name in batches:
-                batches[name] = replace(batches[name], assays=(*batches[name].assays, *assays))
-    return Imported(tuple(batches.values()), cut="column")
+    ledger = Ledger()
+    tracks = load_tracks(paths, process, lab, profile, ledger, within(progress, 0, 0.8))
+    return understand(tracks, profile, known, ledger, within(progress, 0.8, 1)).imported
 
 
 def uncut(paths: Sequence[Path], profile: Profile, progress: Progress = silent) -> list[Batch]:
     """The process readings before any cutting, as stretches to draw `Interval`s on."""
-    return list(import_files(paths, profile, progress).batches)
+    ledger = Ledger()
+    tracks = load_tracks(paths, (), (), profile, ledger, within(progress, 0, 0.9))
+    runs = stretches([track for track in _on_one_clock(tracks, ledger) if track.kind == "process"])
+    naming = Naming(profile, (), ledger)
+    return [assemble(run, naming, ledger) for run, _ in each(runs, within(progress, 0.9, 1))]
 
 
-def _tidy(path: Path) -> pd.DataFrame:
-    if path.suffix == ".xlsx":
-        return pd.read_excel(path, dtype={"batch": str}, engine="calamine")
-    return pd.read_csv(path, dtype={"batch": str})
+def understand(
+    tracks: list[Track], profile: Profile, known: Sequence[Batch], ledger: Ledger, progress: Progress
+) -> Understood:
+    tracks = _on_one_clock(tracks, ledger)
+    progress(0.0, "Cutting into batches")
+    cut = cut_into_runs(tracks, profile, ledger, within(progress, 0, 0.3))
+    naming = Naming(profile, known, ledger)
+    runs = [run for run in cut.runs if run.pieces]
+    new = _with_readings(
+        [assemble(r, naming, ledger) for r, _ in each(runs, within(progress, 0.3, 0.9))], ledger
+    )
+    names = {name_key(batch.name) for batch in new}
+    before = [*new, *(batch for batch in known if name_key(batch.name) not in names)]
+    joined = join_rows([t for t in tracks if t.kind == "lab"], before, ledger, within(progress, 0.9, 1))
+    after = with_assays(before, joined, naming, ledger)
+    changed = [batch for i, batch in enumerate(after) if i < len(new) or batch is not before[i]]
+    if cut.runs and not runs:
+        ledger.note(tracks[0].place, "a batch list cuts process files. Import it together with them.")
+    return Understood(_outcome(changed, tracks, cut, ledger), tracks, cut.runs, after, joined)
+
+
+def _on_one_clock(tracks: list[Track], ledger: Ledger) -> list[Track]:
+    """Times with a zone and times without cannot be compared, so those without wait for an answer."""
+    clocked = [track for track in tracks if track.by_clock and track.kind != "lab"]
+    zoned = next((track for track in clocked if track.zoned), None)
+    waiting = [track for track in clocked if zoned and not track.zoned]
+    for track in {track.look: track for track in waiting}.values():
+        cause = f"its times name no zone, unlike those of {zoned and zoned.place}."
+        ledger.questions.append(zone_question(track.place, cause, track.look))
+    return [track for track in tracks if track not in waiting]
+
+
+def _with_readings(batches: list[Batch], ledger: Ledger) -> list[Batch]:
+    for batch in batches:
+        if not len(batch.readings):
+            ledger.leave_out(f'Batch "{batch.name}"', 1, "batch with no readings between its start and end")
+    return [batch for batch in batches if len(batch.readings)]
+
+
+def _outcome(batches: list[Batch], tracks: list[Track], cut: Cut, ledger: Ledger) -> Imported:
+    return Imported(
+        tuple(batches),
+        _tables(tracks),
+        ledger.left_out(),
+        tuple(ledger.unmatched),
+        tuple(ledger.refusals),
+        tuple(ledger.questions),
+        ledger.notes(),
+        cut.by,
+        cut.start_phase,
+        tuple(cut.phases),
+        tuple(dict.fromkeys(ledger.looks)),
+    )
+
+
+def _tables(tracks: list[Track]) -> tuple[TableRead, ...]:
+    by_table: dict[tuple[Path, str], list[Track]] = {}
+    for track in tracks:
+        by_table.setdefault((track.path, track.place), []).append(track)
+    return tuple(
+        TableRead(
+            own[0].place,
+            own[0].kind,
+            own[0].layout.choices.shape or "",
+            own[0].records.rows.count,
+            sum(len(track.records.row) for track in own),
+            sum(int(np.count_nonzero(np.bincount(track.records.signal))) for track in own),
+        )
+        for own in by_table.values()
+    )

@@ -1,0 +1,182 @@
+"""A table's columns of dates to instants, asking where the date order or the zone is open."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import FloatArray, IntArray
+from engine.errors import InputError
+from engine.importing import date_order, words, zones
+from engine.importing.cells import Cells
+from engine.importing.date_order import DateHints
+from engine.importing.layout import Column, Layout
+from engine.importing.numbers import plain_numbers
+from engine.importing.outcome import OpenQuestion, Question
+from engine.importing.stamps import DAY, HOUR, Written, read_stamps
+from engine.importing.tables import Table
+from engine.progress import Progress, each
+
+DATE_ROLES = ("time", "reported", "start", "end", "marker")
+_SERIAL_OF_1970 = 25_569
+# The range that each way of writing a date as a number covers, and the milliseconds in one of its units.
+NUMBERINGS = {
+    "serial": (29_000, 73_000, DAY),
+    "yyyymmdd": (1.98e7, 2.1e7, 0.0),
+    "epoch s": (4e8, 4.1e9, 1000.0),
+    "serial e6": (2.9e10, 7.3e10, DAY / 1e6),
+    "yyyymmddhhmm": (1.98e11, 2.1e11, 0.0),
+    "epoch ms": (4e11, 4.1e12, 1.0),
+    "yyyymmddhhmmss": (1.98e13, 2.1e13, 0.0),
+    "epoch µs": (4e14, 4.1e15, 1e-3),
+    "epoch ns": (4e17, 4.1e18, 1e-6),
+}
+
+
+@dataclass(frozen=True)
+class Clock:
+    """Milliseconds since 1970, (rows,): in UTC where the zone is known, else as on the wall. NaN for none."""
+
+    instant: FloatArray
+    offset: FloatArray | None  # of the wall clock from UTC
+
+    def __getitem__(self, rows: IntArray) -> Clock:
+        return Clock(self.instant[rows], None if self.offset is None else self.offset[rows])
+
+
+def numbering_of(numbers: FloatArray) -> str:
+    low, high = np.quantile(numbers, [0.02, 0.98], method="nearest") if len(numbers) else (0, 0)
+    return next((name for name, (start, end, _) in NUMBERINGS.items() if start <= low <= high <= end), "")
+
+
+def read_clocks(
+    table: Table, layout: Layout, hints: DateHints, previous: float, progress: Progress
+) -> tuple[dict[int, Clock], str | None]:
+    """By column, and the date order. `previous` is the instant of the row before these, in a growing file."""
+    columns = layout.having(*DATE_ROLES)
+    written = [_written(table, layout, column, share) for column, share in each(columns, progress)]
+    order = _order(table, layout, columns, written, hints)
+    clocks = {}
+    for column, cells in zip(columns, written, strict=True):
+        wall = date_order.days_since_1970(cells.date, order) * DAY + cells.time
+        offset = _offsets(table, layout, column, wall, cells.offset, previous)
+        clocks[column.index] = Clock(wall if offset is None else wall - offset, offset)
+    return clocks, order
+
+
+def read_hours(cells: Cells, column: Column, progress: Progress) -> FloatArray:
+    """Elapsed time, written as a number, as 26:30:00, or with its unit as in "Day 3"."""
+    hours = plain_numbers(cells, column.decimal) * (column.hours or np.nan)
+    if np.isnan(hours).any():
+        clock = read_stamps(cells, progress)
+        bare = pc.replace_substring_regex(cells, r"(?i)^(day|d|t)\s*|\s*(h|hrs?|hours?|d|days?|min|s)$", "")
+        worded = plain_numbers(bare, column.decimal) * (column.hours or np.nan)
+        hours = np.where((clock.date == 0) & np.isfinite(clock.time), clock.time / HOUR, worded)
+    return hours
+
+
+def zone_question(place: str, cause: str, source: str) -> Question:
+    text = f"{place}: {cause} Choose the time zone."
+    return Question(text, "timezone", zones.zone_names(), "--timezone NAME (such as Europe/Berlin)", source)
+
+
+def _written(table: Table, layout: Layout, column: Column, progress: Progress) -> Written:
+    cells = table.body[column.index]
+    written = _numbered(cells, column) if column.numbering else read_stamps(cells, progress)
+    if partner := _time_of_day_beside(column, layout):
+        cells = table.body[partner.index]
+        clock = read_stamps(cells, progress)
+        time = np.where(np.isnan(clock.time), np.round(plain_numbers(cells, ".") * DAY, -3), clock.time)
+        # A batch list may give some days without their hour; a reading without one has no time.
+        return Written(written.date, time if column.role == "time" else np.nan_to_num(time), clock.offset)
+    return written
+
+
+def _time_of_day_beside(column: Column, layout: Layout) -> Column | None:
+    dates = layout.having(*DATE_ROLES)
+    for partner in layout.having("time of day"):
+        nearest = min(dates, key=lambda date: (abs(date.index - partner.index), date.index))
+        if nearest is column and (abs(column.index - partner.index) == 1 or len(dates) == 1):
+            return partner
+    return None
+
+
+def _numbered(cells: Cells, column: Column) -> Written:
+    start, end, unit = NUMBERINGS[column.numbering]
+    numbers = plain_numbers(cells, column.decimal)
+    numbers[(numbers < start) | (numbers > end)] = np.nan
+    is_epoch = column.numbering.startswith("epoch")
+    offset = np.full(len(numbers), 0.0 if is_epoch else np.nan, np.float32)
+    if not unit:
+        date, time = np.divmod(numbers * 10 ** (14 - len(column.numbering)), 1e6)
+        seconds = time // 10_000 * 3600 + time // 100 % 100 * 60 + time % 100
+        return Written(np.nan_to_num(date).astype(np.int32), seconds * 1000, offset)
+    time = np.round(numbers * unit) - (0 if is_epoch else _SERIAL_OF_1970 * DAY)
+    if not is_epoch:
+        # Eight decimals of a day cannot hold milliseconds: what they show of them is rounding.
+        coarse = (np.asarray(pc.binary_length(cells)) < 15) | (np.abs(time - np.round(time, -3)) <= 2)
+        time = np.where(coarse, np.round(time, -3), time)
+    return Written(np.where(np.isnan(time), 0, 1970_01_01).astype(np.int32), time, offset)
+
+
+def _order(
+    table: Table, layout: Layout, columns: list[Column], written: list[Written], hints: DateHints
+) -> str | None:
+    first_open = next(((c, w) for c, w in zip(columns, written, strict=True) if (w.date < 0).any()), None)
+    if not first_open:
+        return layout.choices.date_order
+    column, cells = first_open
+    orders = date_order.possible_orders(written)
+    if not orders:
+        raise InputError(
+            f'column "{column.heading}" has some dates with the day first and some with the month first. '
+            "Write them all one way."
+        )
+    for given in (layout.choices.date_order, hints.orders.get(table.sheet.look)):
+        if given in orders:
+            return given
+    row = int(np.argmax(cells.date < 0))
+    example = table.body[column.index][row].as_py()
+    orders = date_order.narrowed(orders, written, _witness(table, layout), hints.periods)
+    orders = date_order.customary(orders, example)
+    if len(orders) == 1:
+        return orders[0]
+    text = (
+        f'{table.place}, column "{column.heading}": {example} could be '
+        f"{date_order.meanings(int(cells.date[row]), orders)}, and no other row settles it. Choose the date order."
+    )
+    flag = " or ".join(f"--date-order {order}" for order in orders)
+    raise OpenQuestion(Question(text, "date_order", tuple(orders), flag, table.sheet.look))
+
+
+def _witness(table: Table, layout: Layout) -> FloatArray | None:
+    for column in layout.having("elapsed", "ignored"):
+        if column.numbering:
+            written = _numbered(table.body[column.index], column)
+            return date_order.days_since_1970(written.date, None) * DAY + written.time
+        if column.hours:
+            return plain_numbers(table.body[column.index], column.decimal) * column.hours * HOUR
+    return None
+
+
+def _offsets(
+    table: Table, layout: Layout, column: Column, wall: FloatArray, stated: FloatArray, previous: float
+) -> FloatArray | None:
+    unstated = np.isnan(stated) & np.isfinite(wall)
+    if np.isfinite(stated).any() and not unstated.any():
+        return stated
+    if words.UTC.occur_in(column.heading) and "+" not in column.heading:
+        return np.nan_to_num(stated)
+    if layout.choices.timezone:
+        return np.where(
+            unstated, zones.offsets_in(zones.zone_named(layout.choices.timezone), wall, previous), stated
+        )
+    place = f'{table.place}, column "{column.heading}"'
+    if np.isfinite(stated).any():
+        raise OpenQuestion(zone_question(place, "only some of its times name their zone.", table.sheet.look))
+    if column.role == "time" and (moment := zones.repeated_hour(np.append(previous, wall))):
+        cause = f"the clock goes back to {moment:%H:%M on %Y-%m-%d}, as at the end of summer time."
+        raise OpenQuestion(zone_question(place, cause, table.sheet.look))
+    return None

@@ -1,0 +1,218 @@
+"""Deciding which batch every process reading belongs to: by name if anything names it, else by time."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from engine.batch import name_key
+from engine.errors import InputError
+from engine.importing import grouping, phases
+from engine.importing.ledger import Ledger, some_of
+from engine.importing.listed import has_one_end, listed_runs, share_out, spans_of
+from engine.importing.names import Directory
+from engine.importing.profile import Interval, Profile
+from engine.importing.runs import Piece, Run, pieces_of
+from engine.importing.stamps import HOUR
+from engine.importing.tracks import Track
+from engine.progress import Progress, each
+
+
+@dataclass
+class Cut:
+    runs: list[Run] = field(default_factory=list)  # with those of the list that found no readings
+    by: str = ""
+    start_phase: str = ""
+    phases: list[str] = field(default_factory=list)
+
+
+def cut_into_runs(tracks: Sequence[Track], profile: Profile, ledger: Ledger, progress: Progress) -> Cut:
+    process = [track for track in tracks if track.kind == "process"]
+    for track in process:
+        ledger.leave_out(
+            track.place, np.isnan(track.time).sum(), "readings whose row has no time that can be read"
+        )
+    if profile.intervals and profile.cut in (None, "hand"):
+        return Cut(_by_hand(process, profile.intervals, ledger), "hand")
+    listed = listed_runs([track for track in tracks if track.kind == "batch list"], ledger)
+    cut = Cut(listed, "list" if any(run.start is not None for run in listed) else "")
+    loose = _by_column(process, cut, profile.cut in (None, "column", "hand"), ledger, progress)
+    if profile.cut in (None, "column", "list", "hand"):
+        loose = _by_time(_by_name(loose, cut.runs), cut.runs, ledger)
+    named = len(cut.runs)
+    cut.runs += _by_place(loose, cut, profile)
+    _by_phase(cut, named, profile, ledger)
+    _make_names_distinct(cut.runs)
+    if unused := [run for run in listed if not run.pieces and process]:
+        ledger.note(
+            unused[0].listed[0][0].place, f"no readings were found for: {some_of([r.name for r in unused])}."
+        )
+    return cut
+
+
+def stretches(process: Sequence[Track]) -> list[Run]:
+    """The readings, with nothing cut away. Elapsed time restarts with each batch, so its labels are kept."""
+    runs, loose = [], []
+    for track in process:
+        if track.records.rows.batch and not track.by_clock:
+            runs += [Run(name, [piece]) for name, piece in pieces_of(track, track.records.rows.batch).items()]
+        else:
+            loose += _whole(track)
+    runs += grouping.grouped(loose)[0]
+    _make_names_distinct(runs)
+    return runs
+
+
+def _whole(track: Track) -> list[Piece]:
+    pieces = pieces_of(track, track.records.rows.vessel).values()
+    return [part for piece in pieces for part in grouping.split_at_restarts(piece)]
+
+
+def _by_column(
+    process: list[Track], cut: Cut, wanted: bool, ledger: Ledger, progress: Progress
+) -> list[Piece]:
+    """Gives the pieces of the tracks that have no batch column."""
+    loose: list[Piece] = []
+    for track, _ in each(process, progress):
+        labels = track.records.rows.batch
+        if not wanted or not labels or not any(labels.names):
+            loose += _whole(track)
+            continue
+        cut.by = "column"
+        # "1.1" and "1.10" in one table are two batches; "007" here and "7" in another table are one.
+        earlier = Directory((run.name, run) for run in cut.runs)
+        taken: dict[Run, str] = {}
+        own: dict[str, Run] = {}
+        for name, piece in pieces_of(track, labels).items():
+            if not name or (track.by_clock and phases.ends_batch(name) and not track.layout.tidy):
+                ledger.leave_out(track.place, len(piece.chosen), "readings with no batch")
+                continue
+            run = own.get(name_key(name)) or earlier.find(name)
+            if run is None or taken.setdefault(run, name_key(name)) != name_key(name):
+                cut.runs.append(run := Run(name))
+            own[name_key(name)] = run
+            _add_named(run, piece)
+    return loose
+
+
+def _add_named(run: Run, piece: Piece) -> None:
+    run.pieces.append(piece)
+    if not has_one_end(run):
+        run.end = np.inf  # the readings are known to be the batch's, and which end is meant is not
+
+
+def _by_name(pieces: list[Piece], runs: list[Run]) -> list[Piece]:
+    """A sheet, file or folder that bears a batch's name belongs to it. Gives the other pieces."""
+    directory = Directory((run.name, run) for run in runs)
+    loose = []
+    for piece in pieces:
+        run = next(filter(None, map(directory.find_within, piece.aliases)), None)
+        if run and not (piece.track.by_clock and run.start is not None and piece.last < run.start):
+            _add_named(run, piece)
+        else:
+            loose.append(piece)
+    return loose
+
+
+def _by_time(pieces: list[Piece], runs: list[Run], ledger: Ledger) -> list[Piece]:
+    """Shares pieces out to the batches that were running. Gives those that met none."""
+    named = {run: list(run.pieces) for run in runs}
+    spans = spans_of(runs) + [
+        (run, min(piece.first for piece in run.clocked), max(piece.last for piece in run.clocked) + 1)
+        for run in runs
+        if run.start is None and run.clocked
+    ]
+    for run in runs:
+        run.vessel = run.vessel or next((piece.vessel for piece in run.pieces), "")
+    loose = []
+    for piece in pieces:
+        open_to_it = [span for span in spans if not any(map(piece.repeats, named[span[0]]))]
+        outside = share_out(piece, open_to_it) if piece.track.by_clock and open_to_it else len(piece.chosen)
+        is_between_batches = (
+            piece.track.by_clock
+            and any(start <= piece.first for _, start, _ in open_to_it)
+            and (any(piece.last <= start for _, start, _ in open_to_it))
+        )
+        if outside == len(piece.chosen) and not is_between_batches:
+            loose.append(piece)
+        else:
+            ledger.leave_out(piece.track.place, outside, "readings outside every batch")
+    return loose
+
+
+def _by_place(pieces: list[Piece], cut: Cut, profile: Profile) -> list[Run]:
+    if profile.cut in ("sheet", "file", "folder"):
+        cut.by = profile.cut
+        return grouping.grouped_as(profile.cut, pieces)
+    runs, by = grouping.grouped(pieces)
+    cut.by = cut.by or by
+    return [
+        part
+        for run in runs
+        for part in ([run] if phases.changes_in(run) else grouping.split_at_silences(run))
+    ]
+
+
+def _by_phase(cut: Cut, named: int, profile: Profile, ledger: Ledger) -> None:
+    runs = []
+    for position, run in enumerate(cut.runs):
+        changes = phases.changes_in(run)
+        cut.phases = list(dict.fromkeys([*cut.phases, *(phase for _, phase in changes)]))
+        gives_ages = any(piece.track.layout.tidy or not piece.track.by_clock for piece in run.pieces)
+        free = run.start is None and phases.may_start_by_phase(profile, gives_ages)
+        is_whole = position < named or profile.cut in ("sheet", "file", "folder")
+        parts = phases.cut_by_phase(run, profile.start_phase, is_whole) if changes and free else [run]
+        if changes and free and parts[0].start is not None:
+            cut.by = cut.by if is_whole else "phase"
+            cut.start_phase = cut.start_phase or dict(changes)[parts[0].start]
+        elif changes and free:
+            ledger.note(
+                run.pieces[0].track.place, f'no phase starts "{run.name}", so it starts at its first row.'
+            )
+        for part in parts:
+            part.events += changes
+        runs += parts
+    cut.runs = runs
+
+
+def _by_hand(process: list[Track], intervals: Sequence[Interval], ledger: Ledger) -> list[Run]:
+    runs = [Run(drawn.name, start=_time_of(drawn.start), end=_time_of(drawn.end)) for drawn in intervals]
+    uncut = stretches(process)
+    names = {stretch.name for stretch in uncut}
+    for stretch in uncut:
+        for piece in stretch.pieces:
+            spans = [
+                (run, _time_of(drawn.start), run.end)
+                for run, drawn in zip(runs, intervals, strict=True)
+                if isinstance(drawn.start, str) == piece.track.by_clock
+                and (drawn.stretch == stretch.name or drawn.stretch not in names)
+            ]
+            ledger.leave_out(piece.track.place, share_out(piece, spans), "readings outside every batch")
+    _make_names_distinct(runs)
+    return runs
+
+
+def _time_of(moment: str | float) -> float:
+    if not isinstance(moment, str):
+        return moment * HOUR
+    try:
+        time = datetime.fromisoformat(moment)
+    except ValueError as error:
+        raise InputError(
+            f'The profile cuts a batch at "{moment}", which is no time. Draw it again.'
+        ) from error
+    return (time.replace(tzinfo=time.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(
+        milliseconds=1
+    )
+
+
+def _make_names_distinct(runs: list[Run]) -> None:
+    seen: Counter[str] = Counter()
+    for run in sorted(runs, key=lambda run: not run.pieces):
+        name = run.name
+        while seen[name_key(run.name)]:
+            seen[name_key(name)] += 1
+            run.name = f"{name} ({seen[name_key(name)]})"
+        seen[name_key(run.name)] += 1

@@ -1,0 +1,181 @@
+"""Batches from the way files, sheets and folders divide the data, where nothing names them."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+from os.path import commonprefix
+
+import numpy as np
+
+from engine.importing.names import core_key
+from engine.importing.runs import Piece, Run
+from engine.importing.stamps import DAY, MINUTE
+
+_DATE_OR_PART = re.compile(
+    r"(19|20)\d\d[-_. ]?\d\d[-_. ]?\d\d([-_T ]\d[\d_.-]*)?|\d\d[-_.]\d\d[-_.]\d{2,4}|(day|part|page|tag|teil)[-_ ]?\d+",
+    re.IGNORECASE,
+)
+
+
+def grouped_as(cut: str, pieces: Sequence[Piece]) -> list[Run]:
+    """As the user chose: a "sheet", a "file" or a "folder" a batch."""
+    found: dict[object, Run] = {}
+    for piece in pieces:
+        path = piece.track.path
+        key, name = {
+            "sheet": ((path, piece.track.part), piece.track.part or path.stem),
+            "file": (path, path.stem),
+            "folder": (path.parent, path.parent.name),
+        }[cut]
+        found.setdefault(key, Run(name)).pieces.append(piece)
+    return list(found.values())
+
+
+def grouped(pieces: Sequence[Piece]) -> tuple[list[Run], str]:
+    """Pieces join if they are different instruments at one time, or one instrument on successive days.
+
+    Also gives what a batch turned out to be: a "sheet", a "file" or a "folder".
+    """
+    groups: list[list[Piece]] = []
+    for piece in sorted(pieces, key=lambda piece: (-len(piece.signals), piece.first)):
+        best = max(groups, key=lambda group: _affinity(piece, group), default=None)
+        if best is not None and _affinity(piece, best):
+            best.append(piece)
+        else:
+            groups.append([piece])
+    position = {piece: index for index, piece in enumerate(pieces)}
+    groups.sort(key=lambda group: min(map(position.__getitem__, group)))
+    named = _named(groups)
+    runs = [Run(name, group) for (name, _), group in zip(named, groups, strict=True)]
+    return runs, named[0][1] if named else ""
+
+
+def split_at_silences(run: Run) -> list[Run]:
+    """A day without any reading, in a table that otherwise has them often, lies between two batches."""
+    if len(run.clocked) < len(run.pieces):
+        return [run]
+    time = (
+        run.pieces[0].time if len(run.pieces) == 1 else np.sort(np.concatenate([p.time for p in run.pieces]))
+    )
+    starts = time[1:][np.diff(time) > long_silence(max(piece.step for piece in run.pieces))]
+    edges = [-np.inf, *starts, np.inf]
+    return (
+        [part_of(run, start, end, number) for number, (start, end) in enumerate(pairwise(edges), 1)]
+        if len(starts)
+        else [run]
+    )
+
+
+def split_at_restarts(piece: Piece) -> list[Piece]:
+    """Batches stacked in one table show as elapsed time that falls back to its beginning."""
+    track = piece.track
+    if (
+        track.by_clock
+        or track.layout.choices.shape != "wide"
+        or track.layout.tidy
+        and track.records.rows.batch
+    ):
+        return [piece]
+    in_file = np.sort(piece.chosen)
+    time = track.time[in_file]
+    steps = np.diff(time)
+    restarts = np.flatnonzero((steps < -0.5 * (time[:-1] - piece.first)) & (steps < -3 * piece.step)) + 1
+    if not len(restarts) or len(restarts) > (steps > 0).sum() / 5:
+        return [piece]
+    parts = np.split(in_file, restarts)
+    return [Piece(track, part[np.argsort(track.time[part], kind="stable")], piece.vessel) for part in parts]
+
+
+def long_silence(step: float) -> float:
+    return max(DAY, 50 * step)
+
+
+def numbered(name: str, number: int) -> str:
+    """The first part keeps the name, so that it is the same while later ones are yet to come."""
+    return name if number == 1 else f"{name} ({number})"
+
+
+def part_of(run: Run, start: float, end: float, number: int) -> Run:
+    parts = (piece.only(slice(*np.searchsorted(piece.time, [start, end]))) for piece in run.pieces)
+    return Run(numbered(run.name, number), [part for part in parts if part], vessel=run.vessel)
+
+
+def _affinity(piece: Piece, group: list[Piece]) -> float:
+    """0 if the piece cannot belong to the group; otherwise, more is likelier."""
+    vessels = {member.vessel or member.track.vessel_and_names[0] for member in (piece, *group)} - {""}
+    twins = [member for member in group if piece.repeats(member)]
+    if len(vessels) > 1 or (twins and not _continues(piece, twins)):
+        return 0.0
+    track = piece.track
+    same_name = any(_label(member) == _label(piece) != "" for member in group)
+    same_file = any(member.track.path == track.path for member in group)
+    same_folder = any(member.track.path.parent == track.path.parent for member in group)
+    if twins or not (track.by_clock and any(member.track.by_clock for member in group)):
+        numbered_apart = (
+            not twins and not same_name and _numbers(piece) and _numbers(group[0]) and not same_file
+        )
+        return 0.0 if numbered_apart else 4 * same_name + 2 * same_file + same_folder + bool(twins)
+    clocked = [member for member in group if member.track.by_clock]
+    overlap = min(piece.last, max(m.last for m in clocked)) - max(piece.first, min(m.first for m in clocked))
+    if overlap < 0 and not same_file:
+        return 0.0
+    return (
+        4 * same_name
+        + 2 * same_file
+        + same_folder
+        + 0.1
+        + max(overlap, 0) / (piece.last - piece.first + 1) / 2
+    )
+
+
+def _continues(piece: Piece, twins: list[Piece]) -> bool:
+    """Batches may touch too, so only names that differ by a date or a part's number say "one log"."""
+    before = max(twins, key=lambda twin: twin.last)
+    gap = piece.first - before.last
+    follows = -(before.last - before.first) / 2 < gap <= max(5 * before.step, 10 * MINUTE)
+    names = {_DATE_OR_PART.sub("", f"{p.track.path.stem} {p.track.part}") for p in (piece, before)}
+    return follows and len(names) == 1 and piece.track.path.parent == before.track.path.parent
+
+
+def _label(piece: Piece) -> str:
+    return core_key(piece.track.titled or piece.track.part or piece.track.path.stem)
+
+
+def _numbers(piece: Piece) -> list[str]:
+    return re.findall(r"(?<!co )(?<!o )\b\d+", _label(piece))
+
+
+def _named(groups: list[list[Piece]]) -> list[tuple[str, str]]:
+    files = Counter(path for group in groups for path in {piece.track.path for piece in group})
+    stems = Counter(path.stem for path in files)
+    folders = Counter(folder for group in groups for folder in {piece.track.path.parent for piece in group})
+
+    def name(group: list[Piece]) -> tuple[str, str]:
+        track = group[0].track
+        path, own_stems = track.path, {piece.track.path.stem for piece in group}
+        if titled := next(filter(None, (piece.track.titled for piece in group)), ""):
+            return titled, "file"
+        if files[path] > 1 or group[0].vessel:
+            return group[0].vessel or track.vessel_and_names[0] or track.part or path.stem, "sheet"
+        shared = (
+            re.sub(r"[\W_]+[^\W_]*$", "", commonprefix(sorted(own_stems)))
+            if len(own_stems) > 1
+            else path.stem
+        )
+        says_nothing = stems[path.stem] > len(own_stems) - len(own_stems - {path.stem}) and len(groups) > 1
+        if folders[path.parent] == 1 and (says_nothing or not core_key(shared) or len(shared) < 2):
+            return path.parent.name or path.stem, "folder"
+        return shared if len(shared) > 1 else path.stem, "file"
+
+    named = [name(group) for group in groups]
+    counts = Counter(name for name, _ in named)
+    return [
+        (
+            f"{group[0].track.path.stem} {name}"
+            if counts[name] > 1 and cut == "sheet" and len(files) > 1
+            else name,
+            cut,
+        )
+        for (name, cut), group in zip(named, groups, strict=True)
+    ]

@@ -1,0 +1,99 @@
+"""The rows of a delimited file as they are appended, each read once under the layout of its head."""
+
+import codecs
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from engine.batch import Source
+from engine.errors import InputError
+from engine.importing import delimited
+from engine.importing.cells import Grid, Sheet, height, is_filled, pick, stacked
+from engine.importing.date_order import DateHints
+from engine.importing.layout import Layout
+from engine.importing.ledger import Ledger
+from engine.importing.loading import laid_out
+from engine.importing.profile import Profile
+from engine.importing.records import with_blanks_filled
+from engine.importing.tables import Table
+from engine.importing.tracks import Track, read_tracks
+from engine.progress import silent
+
+_ROWS_TO_SETTLE = 30  # until there are so many, each new row may still correct the layout
+
+
+class GrowingTable:
+    def __init__(self, path: Path, profile: Profile) -> None:
+        self.path, self._profile = path, profile
+        self._head = b""  # all the bytes so far, until the layout is settled
+        self._rows_given = 0
+        self._settled: tuple[Table, Layout] | None = None  # the table keeps only its last row
+        self._decoder = codecs.getincrementaldecoder("utf-8")()
+        self._unfinished = ""
+        self._previous = np.nan
+
+    def extend(self, data: bytes) -> tuple[list[Track], int]:
+        """Tracks with the new rows, and how many of their first rows were given before."""
+        try:
+            return self._next_rows(data, *self._settled) if self._settled else self._first_rows(data)
+        except UnicodeError as error:
+            raise delimited.wrong_encoding(
+                self._settled and self._settled[1].choices.encoding or "UTF"
+            ) from error
+
+    def _first_rows(self, data: bytes) -> tuple[list[Track], int]:
+        self._head += data
+        if self._head.count(b"\n") + self._head.count(b"\r") < 2:
+            return [], 0
+        look = delimited.look_of_text(self._head)
+        choices = self._profile.choices_for(look, self.path.name)
+        encoding = delimited.encoding_of(self._head[: delimited.HEAD_BYTES], choices)
+        self._decoder, self._unfinished = codecs.getincrementaldecoder(encoding)(), ""
+        text = self._whole_lines(self._head)
+        delimiter = delimited.delimiter_of(text[: delimited.HEAD_BYTES], choices)
+        sheet = Sheet(self.path, "", delimited.split_text(text, delimiter), look, encoding, delimiter)
+        tables = laid_out(sheet, choices, Ledger(), silent) if sheet.grid else []
+        if len(tables) > 1:
+            raise InputError(
+                "it has several tables, so rows are not simply appended. Log each vessel to its own file."
+            )
+        if not tables or not tables[0][1].first("time", "elapsed"):
+            if height(sheet.grid) > 10 * _ROWS_TO_SETTLE:
+                raise InputError("it has no column of times. Head one with time_h or Time.")
+            return [], 0
+        table, layout = tables[0]
+        seen, self._rows_given = self._rows_given, height(table.body)
+        return self._read(table, layout, settle=self._rows_given >= _ROWS_TO_SETTLE), seen
+
+    def _next_rows(self, data: bytes, table: Table, layout: Layout) -> tuple[list[Track], int]:
+        text = self._whole_lines(data)
+        if not text.strip():
+            return [], 0
+        body = stacked([table.body, delimited.split_text(text, table.sheet.delimiter or ",")])[
+            : len(table.body)
+        ]
+        return self._read(replace(table, body=_without_empty_rows(body)), layout, settle=True), 1
+
+    def _read(self, table: Table, layout: Layout, settle: bool) -> list[Track]:
+        layout = replace(layout, choices=replace(layout.choices, kind="process"))
+        tracks = read_tracks(table, layout, Source("", ""), DateHints(), silent, self._previous)
+        if settle:
+            # The last row stays, since blanks below it may repeat it.
+            last = [
+                pa.chunked_array([cells[-1:].to_pylist()]) for cells in with_blanks_filled(table.body, layout)
+            ]
+            self._settled = replace(table, sheet=replace(table.sheet, grid=[]), body=last), tracks[0].layout
+            self._head, self._previous = b"", tracks[0].records.rows.time[-1]
+        return tracks
+
+    def _whole_lines(self, data: bytes) -> str:
+        text = (self._unfinished + self._decoder.decode(data)).replace("\r\n", "\n").replace("\r", "\n")
+        lines, end, self._unfinished = text.rpartition("\n")
+        return lines + end
+
+
+def _without_empty_rows(body: Grid) -> Grid:
+    filled = np.logical_or.reduce([is_filled(cells) for cells in body])
+    return body if filled.all() else [pick(cells, np.flatnonzero(filled)) for cells in body]

@@ -1,0 +1,213 @@
+"""Settling a table's layout: the user's choices where there are any, and guesses for the rest."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.importing import flags, words
+from engine.importing.cells import MAX_SIGNALS, too_many_signals, unchunked
+from engine.importing.clocks import DATE_ROLES, numbering_of
+from engine.importing.headings import Header, read_header
+from engine.importing.layout import Column, Layout
+from engine.importing.ledger import Ledger, some_of
+from engine.importing.numbers import decimal_votes
+from engine.importing.outcome import OpenQuestion, Question
+from engine.importing.profile import DECIMALS, HOURS_IN, Choices
+from engine.importing.roles import Roles, first_roles, having, is_tidy_age, unit_of_time
+from engine.importing.shapes import BY_NAME
+from engine.importing.survey import Survey
+from engine.importing.tables import Holds, Table
+from engine.progress import Progress, each
+
+_VALUE_ROLES = ("signal", "quality", "value", "initial")
+_STAND_INS = (-1.0, -99.0, -999.0, -9999.0, -99999.0, -999.9, -32768.0)
+
+
+def guess_layout(table: Table, choices: Choices, ledger: Ledger, progress: Progress) -> Layout:
+    header = read_header(table, choices)
+    surveys = [Survey(i, heading, table.body[i]) for i, heading in enumerate(header.headings)]
+    for survey, _ in each(surveys, progress):
+        _ = survey.holds  # the slow part, done here so that Cancel is heard
+    shape, roles = _shape_and_roles(surveys, choices)
+    if len(having(roles, *_VALUE_ROLES)) > MAX_SIGNALS:
+        raise too_many_signals()
+    tidy = any(is_tidy_age(survey) for survey in having(roles, "elapsed"))
+    decimal = choices.decimal or _decimal(table, surveys)
+    columns = tuple(_column(table, survey, roles, choices, decimal, tidy) for survey in surveys)
+    layout = Layout(columns, _filled_in(choices, table, header, shape, columns, decimal), tidy)
+    _point_out(table, layout, surveys, choices, ledger)
+    return layout
+
+
+def check_answerable(table: Table, layout: Layout) -> None:
+    """Raises the question that the layout leaves open, if any."""
+    look = table.sheet.look
+    for column in layout.having(*_VALUE_ROLES, "elapsed"):
+        if not column.decimal:
+            example = decimal_votes(unchunked(table.body[column.index]))[1][0]
+            text = (
+                f'{table.place}, column "{column.heading}": in {example} the comma could mark decimals or '
+                "thousands, and no other number settles it. Choose the decimal mark."
+            )
+            raise OpenQuestion(
+                Question(text, "decimal", tuple(DECIMALS), "--decimal comma or --decimal point", look)
+            )
+    elapsed = layout.first("elapsed")
+    if elapsed and not elapsed.hours and not layout.first("time"):
+        text = f'{table.place}, column "{elapsed.heading}": it names no unit of time. Choose the unit.'
+        raise OpenQuestion(
+            Question(text, "elapsed_unit", tuple(HOURS_IN), "--elapsed-unit h (or d, min, s)", look)
+        )
+    if {"year", "month", "day"} <= {words.words_of(c.name) for c in layout.columns} and not layout.first(
+        "time"
+    ):
+        raise InputError(
+            "its dates are spread over a year, a month and a day column. Export them as one column."
+        )
+
+
+def _shape_and_roles(surveys: list[Survey], choices: Choices) -> tuple[str, Roles]:
+    chosen = {s: choices.roles[s.heading.text] for s in surveys if s.heading.text in choices.roles}
+    # Shapes reason in the first roles, so a chosen role is shown to them as the one that leads to it.
+    leads = {"start": "time", "end": "time", "marker": "time", "name": "text", "value": "signal"}
+    roles = first_roles(surveys) | {survey: leads.get(role, role) for survey, role in chosen.items()}
+    shape = choices.shape or _implied_shape(choices) or next(n for n, s in BY_NAME.items() if s.fits(roles))
+    roles = BY_NAME[shape].settle(roles)
+    if shape != "pairs":
+        taken = set(chosen.values()) & {"time", "elapsed", "batch", "vessel", "phase", "value", "start"}
+        roles |= dict.fromkeys(having(roles, *taken), "ignored")
+    return shape, roles | dict.fromkeys(having(roles, "text"), "ignored") | chosen
+
+
+def _implied_shape(choices: Choices) -> str | None:
+    if choices.kind == "batch list" or "start" in choices.roles.values():
+        return "batch list"
+    return "long" if {"name", "value"} & set(choices.roles.values()) else None
+
+
+def _decimal(table: Table, surveys: list[Survey]) -> str:
+    """Empty if only numbers such as 1,234 show a mark."""
+    numeric = [survey for survey in surveys if survey.holds == Holds.NUMBER]
+    votes = Counter(mark for survey in numeric for mark in survey.votes[0])
+    if votes:
+        return votes.most_common(1)[0][0]
+    doubtful = [text for survey in numeric for text in survey.votes[1]]
+    return "" if doubtful and all("," in text for text in doubtful) else "."
+
+
+def _column_decimal(table: Table, survey: Survey, choices: Choices, decimal: str) -> str:
+    """A column's own numbers count for more than its neighbours'."""
+    sure, doubtful = survey.votes
+    if table.sheet.encoding is None and not any("," in text for text in doubtful):
+        return "."
+    if sure and not choices.decimal:
+        return Counter(sure).most_common(1)[0][0]
+    return decimal if doubtful else decimal or "."
+
+
+def _column(table: Table, survey: Survey, roles: Roles, choices: Choices, decimal: str, tidy: bool) -> Column:
+    role, heading = roles[survey], survey.heading
+    is_time = role in DATE_ROLES or (role == "ignored" and words.TIME.are(survey.name))
+    unit = _elapsed_unit(survey, role, roles, choices)
+    name = _name(table, survey, roles, tidy)
+    return Column(
+        survey.index,
+        heading.text,
+        role,
+        name,
+        heading.unit,
+        decimal=_column_decimal(table, survey, choices, decimal),
+        numbering=numbering_of(survey.numbers) if is_time and survey.holds == Holds.NUMBER else "",
+        hours=HOURS_IN[unit] if unit else None,
+        no_reading=_no_reading(survey, choices, tidy, role) if role in _VALUE_ROLES else (),
+        good=flags.good_flags(survey, choices.good_flag) if role == "flag" else (),
+        fills_down=_fills_down(survey, roles),
+    )
+
+
+def _elapsed_unit(survey: Survey, role: str, roles: Roles, choices: Choices) -> str | None:
+    if role != "elapsed":
+        return None
+    # The command line's answer goes to every file, so it must not overrule one that names its unit.
+    if is_tidy_age(survey) or survey.holds == Holds.CLOCK:
+        return "h"
+    return (
+        choices.elapsed_unit
+        if survey.heading.text in choices.roles and choices.elapsed_unit
+        else (unit_of_time(survey) or choices.elapsed_unit)
+    )
+
+
+def _name(table: Table, survey: Survey, roles: Roles, tidy: bool) -> str:
+    """A lone column called "Value" is the signal that its title, sheet or file is named for."""
+    is_lone = having(roles, "signal") == [survey] and not tidy
+    if is_lone and (not survey.name or words.words_of(survey.name) in ("value", "val", "wert", "valor")):
+        return table.section or table.sheet.name or table.sheet.path.stem
+    return survey.name or survey.heading.text
+
+
+def _no_reading(survey: Survey, choices: Choices, tidy: bool, role: str) -> tuple[float, ...]:
+    """A number that stands for no reading is the only one below zero, and comes again and again."""
+    if choices.no_reading is not None:
+        try:
+            return tuple(float(number) for number in choices.no_reading.replace(",", " ").split())
+        except ValueError as error:
+            raise InputError(
+                f'"{choices.no_reading}" is no number. Give one such as -1 for no reading.'
+            ) from error
+    numbers = survey.numbers
+    lowest, rest = (numbers.min(), numbers[numbers > numbers.min()]) if len(numbers) else (0.0, numbers)
+    if tidy or lowest not in _STAND_INS or (rest < (0 if lowest == -1 else lowest / 10)).any():
+        return ()
+    is_state = len(rest) > 0 and not (rest % 1).any() and rest.max() < 10
+    if lowest == -1 and (role == "value" or is_state or len(numbers) - len(rest) < 2):
+        return ()
+    return (float(lowest),)
+
+
+def _fills_down(survey: Survey, roles: Roles) -> bool:
+    """People write a batch's name, or the day, only on its first row."""
+    filled = survey.is_filled
+    if roles[survey] == "time":
+        return bool(having(roles, "time of day")) and len(having(roles, "time")) == 1 and not filled.all()
+    if roles[survey] != "batch" or filled.all() or not having(roles, "time", "elapsed"):
+        return False
+    return (
+        bool(filled[0]) and len(survey.distinct) == len(survey.texts) and not (filled[1:] & filled[:-1]).all()
+    )
+
+
+def _filled_in(
+    choices: Choices, table: Table, header: Header, shape: str, columns: tuple[Column, ...], decimal: str
+) -> Choices:
+    units = {hours: unit for unit, hours in HOURS_IN.items()}
+    return replace(
+        choices,
+        encoding=table.sheet.encoding,
+        delimiter=table.sheet.delimiter,
+        decimal=decimal or None,
+        title_rows=header.title_rows,
+        header_rows=header.rows,
+        shape=shape,
+        roles={column.heading: column.role for column in columns},
+        elapsed_unit=next((units[column.hours] for column in columns if column.hours), None),
+        good_flag=next((flags.shown(column.good) for column in columns if column.good), None),
+        no_reading=" ".join(f"{n:g}" for n in np.unique([n for c in columns for n in c.no_reading])),
+    )
+
+
+def _point_out(table: Table, layout: Layout, surveys: list[Survey], choices: Choices, ledger: Ledger) -> None:
+    unused = [
+        c.heading
+        for c in layout.having("ignored")
+        if surveys[c.index].filled and c.heading not in choices.roles
+    ]
+    if unused:
+        ledger.note(table.place, f"these columns are not used: {some_of(unused)}.")
+    for column in layout.columns:
+        if column.no_reading and choices.no_reading is None:
+            ledger.note(
+                table.place, f'{column.no_reading[0]:g} in "{column.heading}" is taken for no reading.'
+            )

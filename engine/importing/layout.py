@@ -1,0 +1,33 @@
+"""How one table is to be read: all that is settled from its head, and holds for rows yet to come."""
+
+from dataclasses import dataclass
+
+from engine.importing.profile import Choices
+
+
+@dataclass(frozen=True)
+class Column:
+    index: int
+    heading: str
+    role: str
+    name: str
+    unit: str
+    decimal: str = "."
+    numbering: str = ""  # how a number in it stands for a date: a key of `clocks.NUMBERINGS`
+    hours: float | None = None  # in one of its units, if it holds elapsed time
+    no_reading: tuple[float, ...] = ()
+    good: tuple[str, ...] = ()  # in a flag column; empty if words such as "Bad" decide
+    fills_down: bool = False  # a blank cell repeats the one above
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: tuple[Column, ...]
+    choices: Choices  # the user's, with the guesses filled in
+    tidy: bool  # it has a `time_h` column, whose ages are final
+
+    def having(self, *roles: str) -> list[Column]:
+        return [column for column in self.columns if column.role in roles]
+
+    def first(self, *roles: str) -> Column | None:
+        return next(iter(self.having(*roles)), None)

@@ -1,0 +1,79 @@
+"""Starting and ending batches by a phase or state. Each row is judged by itself and those before it."""
+
+import numpy as np
+
+from engine.batch import name_key
+from engine.importing import words
+from engine.importing.grouping import part_of
+from engine.importing.profile import Profile
+from engine.importing.runs import Run
+
+Change = tuple[float, str]
+
+
+def changes_in(run: Run) -> list[Change]:
+    """Each phase, with the time at which the run entered it. A blank continues the phase before."""
+    changes: list[Change] = []
+    for piece in run.pieces:
+        if phase := piece.track.records.rows.phase:
+            labels = piece.labels(phase)
+            named = np.flatnonzero(labels.each(bool, bool))
+            for reading in named[np.diff(labels.codes[named], prepend=-1) != 0]:
+                changes.append((float(piece.track.time[piece.chosen[reading]]), labels.at(reading)))
+    return without_repeats(changes)
+
+
+def without_repeats(changes: list[Change]) -> list[Change]:
+    changes = sorted(changes, key=lambda change: change[0])
+    return [change for index, change in enumerate(changes) if not index or change[1] != changes[index - 1][1]]
+
+
+def may_start_by_phase(profile: Profile, ages_given: bool) -> bool:
+    """Where a table gives ages, they stand, unless the user has chosen to start by a phase."""
+    chosen = bool(profile.start_phase) or profile.cut == "phase"
+    return profile.start_phase != "" and (chosen or not ages_given)
+
+
+def starts_batch(phase: str, start_phase: str | None) -> bool:
+    if start_phase:
+        return name_key(phase) == name_key(start_phase)
+    return not (ends_batch(phase) or words.BEFORE_BATCH.are(phase))
+
+
+def ends_batch(phase: str) -> bool:
+    return phase == "0" or words.BETWEEN_BATCHES.are(phase.rstrip("0123456789"))
+
+
+def cut_by_phase(run: Run, start_phase: str | None, named: bool) -> list[Run]:
+    """A batch that a column has `named` stays one; only its start moves. The same run if nothing starts."""
+    changes = changes_in(run)
+    spans = spans_of(changes, start_phase)
+    if not spans:
+        return [run]
+    if named:
+        run.start = spans[0][0]
+        return [run]
+    parts = []
+    for number, (start, end) in enumerate(spans, 1):
+        # Each part takes the rows that lead up to it, and the last one also those that follow.
+        part = part_of(
+            run,
+            spans[number - 2][1] if number > 1 else -np.inf,
+            end if number < len(spans) else np.inf,
+            number,
+        )
+        part.start, part.end = start, end
+        parts.append(part)
+    return parts
+
+
+def spans_of(changes: list[Change], start_phase: str | None) -> list[tuple[float, float]]:
+    spans: list[tuple[float, float]] = []
+    for time, phase in changes:
+        running = bool(spans) and spans[-1][1] == np.inf
+        starts = starts_batch(phase, start_phase)
+        if running and ((starts and start_phase) or (not starts and ends_batch(phase))):
+            spans[-1], running = (spans[-1][0], time), False
+        if starts and not running:
+            spans.append((time, np.inf))
+    return spans

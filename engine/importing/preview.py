@@ -1,0 +1,110 @@
+"""A quick look at one file: its raw head, the guesses, and the first readings as understood."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from engine.batch import Source
+from engine.errors import InputError
+from engine.importing.cells import Sheet, place_of, rows_of
+from engine.importing.date_order import DateHints
+from engine.importing.delimited import HEAD_BYTES, look_of_text
+from engine.importing.finding import files_in, read_sheets
+from engine.importing.importer import understand
+from engine.importing.layout import Column, Layout
+from engine.importing.ledger import Ledger
+from engine.importing.listing import UNDERSTOOD, listed
+from engine.importing.loading import check_usable, laid_out
+from engine.importing.outcome import OpenQuestion, Question
+from engine.importing.profile import Choices, Profile
+from engine.importing.tables import Table
+from engine.importing.tracks import read_tracks, with_logged_labels
+from engine.progress import Progress, each, silent, within
+
+__all__ = ["UNDERSTOOD", "Column", "Preview", "files_in", "looks_of", "preview"]
+
+_RAW_ROWS, _UNDERSTOOD_ROWS = 100, 300
+
+
+@dataclass(frozen=True)
+class Preview:
+    place: str
+    source: str  # the look, under which a profile keeps the choices for such tables
+    cells: tuple[tuple[str, ...], ...] = ()
+    choices: Choices = Choices()  # noqa: RUF009 (frozen)
+    columns: tuple[Column, ...] = ()
+    understood: tuple[tuple[str, ...], ...] = ()  # headed by UNDERSTOOD
+    notes: tuple[str, ...] = ()
+    questions: tuple[Question, ...] = ()
+    refusal: str = ""
+
+
+def preview(path: Path, profile: Profile, progress: Progress = silent) -> tuple[Preview, ...]:
+    """One for each table. It sees this file's head alone, so the import may settle what it leaves open."""
+    try:
+        sheets = list(read_sheets(path, profile, within(progress, 0, 0.5), head_only=True))
+    except InputError as error:
+        look = _look_of_unreadable(path)
+        return (
+            Preview(
+                place_of(path), look, choices=profile.choices_for(look), refusal=f"{place_of(path)}: {error}"
+            ),
+        )
+    found = [
+        one
+        for sheet, share in each(sheets, within(progress, 0.5, 1))
+        for one in _of_sheet(sheet, profile, share)
+    ]
+    return tuple(found) or (Preview(place_of(path), "", refusal=f"{place_of(path)}: it is empty."),)
+
+
+def looks_of(paths: Sequence[Path]) -> tuple[str, ...]:
+    """What `Profile.fits` compares: the looks of those files and sheets that hold tables."""
+    looks = []
+    for path in files_in(paths):
+        looks += [one.source for one in preview(path, Profile()) if one.columns and not one.refusal]
+    return tuple(dict.fromkeys(looks))
+
+
+def _look_of_unreadable(path: Path) -> str:
+    """So that an encoding can be chosen for it."""
+    with suppress(OSError), path.open("rb") as file:
+        return look_of_text(file.read(HEAD_BYTES))
+    return ""
+
+
+def _of_sheet(sheet: Sheet, profile: Profile, progress: Progress) -> list[Preview]:
+    choices, ledger = profile.choices_for(sheet.look, sheet.path.name), Ledger()
+    shown = replace(choices, encoding=sheet.encoding, delimiter=sheet.delimiter)
+    raw = Preview(sheet.place, sheet.look, tuple(rows_of(sheet.grid, 0, _RAW_ROWS)), shown)
+    try:
+        tables = laid_out(sheet, choices, ledger, progress)
+    except InputError as error:
+        return [replace(raw, refusal=f"{sheet.place}: {error}")]
+    found = [_of_table(table, layout, profile, ledger.notes()) for table, layout in tables]
+    return found or [replace(raw, refusal=f"{sheet.place}: no table of readings was found in it.")]
+
+
+def _of_table(table: Table, layout: Layout, profile: Profile, notes: tuple[str, ...]) -> Preview:
+    top = table.top if table.section else max(table.top - _RAW_ROWS // 2, 0)
+    cells = tuple(rows_of(table.sheet.grid, top, top + _RAW_ROWS))
+    shown = Preview(table.place, table.sheet.look, cells, layout.choices, layout.columns, notes=notes)
+    try:
+        tracks = read_tracks(table, layout, Source("", ""), DateHints(), silent)
+        check_usable(tracks)
+    except OpenQuestion as stop:
+        return replace(shown, questions=(stop.question,))
+    except InputError as error:
+        return replace(shown, refusal=f"{table.place}: {error}")
+    shown = replace(shown, choices=tracks[0].layout.choices)
+    tracks = [with_logged_labels(track, profile.state_signal) for track in tracks if track.kind != "ignored"]
+    understood = understand(tracks, profile, (), Ledger(), silent)
+    heads = (next(listed(understood, track, profile), []) for track in understood.tracks)
+    rows = [
+        row
+        for head in heads
+        for row in zip(*(c[: _UNDERSTOOD_ROWS // len(tracks) + 1] for c in head), strict=True)
+    ]
+    zeros = [str(loss) for loss in understood.imported.left_out if "zeros" in loss.reason]
+    return replace(shown, understood=tuple(rows), notes=(*notes, *zeros))

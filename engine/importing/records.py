@@ -1,0 +1,139 @@
+"""One table's readings in the order of the file, whatever its shape was."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.importing import words
+from engine.importing.cells import Cells, Labels, filled_down
+from engine.importing.clocks import Clock, read_hours
+from engine.importing.flags import is_good
+from engine.importing.layout import Column, Layout
+from engine.importing.numbers import BLANK, OK, Statuses, read_numbers
+from engine.importing.stamps import HOUR
+from engine.importing.tables import Table
+from engine.progress import Progress
+
+
+@dataclass(frozen=True)
+class Rows:
+    """What the readings of one row share."""
+
+    count: int
+    clock: Clock | None = None
+    hours: FloatArray | None = None
+    reported: Clock | None = None
+    batch: Labels | None = None
+    vessel: Labels | None = None
+    phase: Labels | None = None
+    samples: Sequence[Labels] = ()
+    final: BoolArray | None = None  # rows with a word such as "harvest" in place of their age
+
+    @property
+    def time(self) -> FloatArray:
+        """In milliseconds: by the clock or, lacking one, elapsed."""
+        if self.clock:
+            return self.clock.instant
+        return np.full(self.count, np.nan) if self.hours is None else self.hours * HOUR
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    unit: str
+    role: str  # "signal" or "quality"; in a batch list also "start", "end", "marker" or "initial"
+
+
+@dataclass(frozen=True)
+class Records:
+    """The arrays are (readings,). A value is NaN in a bad state, and the limit itself beyond a limit."""
+
+    rows: Rows
+    series: Sequence[Series]
+    row: IntArray
+    signal: IntArray  # position in `series`
+    value: FloatArray
+    status: IntArray  # position in `statuses`
+    statuses: Sequence[str]
+
+
+@dataclass
+class Reader:
+    """What a shape needs to turn its table into records."""
+
+    table: Table
+    layout: Layout
+    clocks: dict[int, Clock]
+    progress: Progress
+    statuses: Statuses = field(default_factory=Statuses)
+
+    def cells(self, column: Column) -> Cells:
+        return self.table.body[column.index]
+
+    def labels(self, role: str) -> Labels | None:
+        column = self.layout.first(role)
+        return Labels.of(self.cells(column)) if column else None
+
+    def rows(self, time: Column | None, elapsed: Column | None = None) -> Rows:
+        reported = self.layout.first("reported")
+        hours = read_hours(self.cells(elapsed), elapsed, self.progress) if elapsed else None
+        worded = elapsed and hours is not None and np.isnan(hours).any()
+        return Rows(
+            count=len(self.table.body[0]),
+            clock=self.clocks[time.index] if time else None,
+            hours=hours,
+            reported=self.clocks[reported.index] if reported else None,
+            batch=self.labels("batch"),
+            vessel=self.labels("vessel"),
+            phase=self.labels("phase"),
+            samples=[Labels.of(self.cells(column)) for column in self.layout.having("sample")],
+            final=Labels.of(self.cells(elapsed)).each(words.END_OF_BATCH.are, bool)
+            if elapsed and worded
+            else None,
+        )
+
+    def moments(self) -> Rows:
+        """The rows of a table in which each row is one moment."""
+        return self.rows(self.layout.first("time"), self.layout.first("elapsed"))
+
+    def values(self, column: Column, flag: Column | None) -> tuple[FloatArray, IntArray]:
+        """Values and statuses, (rows,) each."""
+        value, status = read_numbers(self.cells(column), column.decimal, self.statuses, self.progress)
+        for number in column.no_reading:
+            missing = value == number
+            value[missing], status[missing] = np.nan, self.statuses.code(f"no reading: {number:g}")
+        if flag:
+            verdict = Labels.of(self.cells(flag)).each(lambda text: self._verdict(text, flag), np.int32)
+            # A row flagged bad starts a gap even if its value is blank.
+            bad = (verdict != OK) & (np.isfinite(value) | (status == BLANK))
+            value[bad], status[bad] = np.nan, verdict[bad]
+        return value, status
+
+    def side_by_side(self, rows: Rows, columns: Sequence[Column]) -> Records:
+        """The records of columns that each hold one signal."""
+        value, status = np.empty((rows.count, len(columns))), np.empty((rows.count, len(columns)), np.int32)
+        for position, column in enumerate(columns):
+            value[:, position], status[:, position] = self.values(column, self._flag_of(column))
+        filled = status != BLANK
+        row = np.repeat(np.arange(rows.count, dtype=np.int32), filled.sum(axis=1))
+        signal = np.broadcast_to(np.arange(len(columns), dtype=np.int16), filled.shape)[filled]
+        series = [Series(column.name, column.unit, column.role) for column in columns]
+        return Records(rows, series, row, signal, value[filled], status[filled], self.statuses.names)
+
+    def _flag_of(self, column: Column) -> Column | None:
+        """The flag right after it; or the table's only flag, if that is not named for one signal."""
+        flags = self.layout.having("flag")
+        if len(flags) == 1 and len(flags[0].name.split()) < 2 and "_" not in flags[0].name:
+            return flags[0]
+        return next((flag for flag in flags if flag.index == column.index + 1), None)
+
+    def _verdict(self, text: str, flag: Column) -> int:
+        return OK if is_good(text, flag.good) else self.statuses.code(f"flagged bad: {text}")
+
+
+def with_blanks_filled(body: list[Cells], layout: Layout) -> list[Cells]:
+    return [filled_down(body[c.index]) if c.fills_down else body[c.index] for c in layout.columns]

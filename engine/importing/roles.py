@@ -1,0 +1,153 @@
+"""A first guess at each column's role, before the table's shape is known."""
+
+from collections.abc import Sequence
+
+from engine.importing import words
+from engine.importing.clocks import numbering_of
+from engine.importing.survey import Survey
+from engine.importing.tables import Holds
+
+Roles = dict[Survey, str]
+
+
+def first_roles(surveys: Sequence[Survey]) -> Roles:
+    """Columns that nothing else explains are "signal" if they hold numbers, and "text" if not."""
+    roles = {survey: _time_role(survey) or _named_role(survey) for survey in surveys}
+    _pair_times_of_day(roles)
+    if not having(roles, "time", "elapsed"):
+        roles.update(_unnamed_time(surveys, roles))
+    return roles
+
+
+def having(roles: Roles, *wanted: str) -> list[Survey]:
+    return [survey for survey, role in roles.items() if role in wanted]
+
+
+def is_tidy_age(survey: Survey) -> bool:
+    return words.words_of(survey.name) == "time h" and survey.holds != Holds.DATE
+
+
+def with_one_of_each(roles: Roles) -> Roles:
+    """The roles of a table in which a row is one moment: it has one time, one batch, and so on."""
+    roles = dict(roles)
+    times = sorted(having(roles, "time"), key=_time_preference)
+    reported = next((survey for survey in times[1:] if words.REPORTED.occur_in(survey.name)), None)
+    roles |= {survey: "reported" if survey is reported else "ignored" for survey in times[1:]}
+    roles |= dict.fromkeys(sorted(having(roles, "elapsed"), key=_age_preference)[1:], "ignored")
+    for role in ("batch", "vessel", "phase", "unit"):
+        # Of "Experiment" and "Batch", the finer one tells batches apart.
+        by_detail = sorted(having(roles, role), key=lambda survey: -len(survey.distinct))
+        roles |= dict.fromkeys(by_detail[1:], "ignored")
+    return roles
+
+
+def unit_of_time(survey: Survey) -> str | None:
+    if survey.holds == Holds.CLOCK:
+        return "h"
+    named = words.time_unit(survey.heading.unit) or words.time_unit(survey.name)
+    return named or (words.time_unit(survey.texts[0].strip("0123456789.,- ")) if survey.filled else None)
+
+
+def _time_role(survey: Survey) -> str:
+    if survey.holds == Holds.DATE:
+        return "time" if survey.has_real_dates else "time of day"
+    if survey.holds == Holds.CLOCK:
+        return "time of day"
+    if not words.TIME.are(survey.name):
+        return ""
+    if (
+        survey.heading.unit
+        and words.is_unit(survey.heading.unit)
+        and not words.time_unit(survey.heading.unit)
+    ):
+        return "elapsed" if survey.heading.unit in ("-", "1") else ""  # "T [°C]" is a temperature
+    if survey.name in ("T", "TS") and not survey.heading.unit and not _rises(survey):
+        return ""
+    if survey.holds == Holds.NUMBER:
+        return "time" if not is_tidy_age(survey) and numbering_of(survey.numbers) else "elapsed"
+    return "elapsed" if survey.filled and unit_of_time(survey) else "ignored"
+
+
+def _named_role(survey: Survey) -> str:
+    name, numeric = survey.name, survey.holds == Holds.NUMBER
+    if words.BATCH.are(name) and not (survey.heading.unit and numeric):
+        return "batch"
+    if not survey.filled:
+        return "signal" if name else "ignored"
+    for role, vocabulary in (("vessel", words.VESSEL), ("sample", words.SAMPLE)):
+        if vocabulary.are(name) and not (survey.heading.unit and numeric):
+            return role
+    if _is_flag(survey):
+        return "flag"
+    if words.UNIT.are(name) and not numeric:
+        return "unit" if any(map(words.is_unit, survey.distinct)) or len(name) > 4 else "vessel"
+    if words.PHASE.are(name) and not numeric:
+        return "phase"
+    if words.COUNTER.are(name) or words.REMARK.are(name) or (not name and survey.counts_rows):
+        return "ignored"
+    return "signal" if numeric else "text"
+
+
+def _is_flag(survey: Survey) -> bool:
+    if len(survey.distinct) > 12:
+        return False
+    good, bad = (sum(map(kind, survey.distinct)) for kind in (words.GOOD.are, words.BAD.occur_in))
+    if not words.FLAG.are(survey.name):
+        return not survey.name and good > 0 and good + bad + ("0" in survey.distinct) >= len(survey.distinct)
+    whole_numbers = survey.holds == Holds.NUMBER and not any(survey.votes) and not survey.heading.unit
+    return bool(good or bad or whole_numbers or {t.casefold() for t in survey.distinct} <= {"true", "false"})
+
+
+def _pair_times_of_day(roles: Roles) -> None:
+    """A time of day completes the bare date beside it. Alone, it is elapsed time."""
+    surveys = list(roles)
+    for date in having(roles, "time"):
+        if date.has_time_of_day if date.holds == Holds.DATE else (date.numbers % 1).any():
+            continue
+        for other in surveys[date.index + 1 : date.index + 2] + surveys[max(date.index - 1, 0) : date.index]:
+            fraction = roles[other] == "elapsed" and not unit_of_time(other) and (other.numbers < 1).all()
+            if roles[other] == "time of day" or fraction:
+                roles[other] = "paired"
+                break
+    for survey, role in roles.items():
+        if role == "time of day":
+            roles[survey] = "elapsed" if survey.holds == Holds.CLOCK else "ignored"
+        elif role == "paired":
+            roles[survey] = "time of day"
+
+
+def _unnamed_time(surveys: Sequence[Survey], roles: Roles) -> Roles:
+    """In a language that we lack, or with no header, a time still shows by its size or its unit."""
+    for survey in having(roles, "signal")[:2]:
+        if survey.holds == Holds.NUMBER and _rises(survey):
+            if numbering_of(survey.numbers) and (survey.numbers[0] > 1e8 or not survey.name):
+                return {survey: "time"}
+            if words.time_unit(survey.heading.unit) and "/" not in survey.heading.unit:
+                return {survey: "elapsed"}
+    return {}
+
+
+def _rises(survey: Survey) -> bool:
+    first = survey.numbers[:200]
+    return len(first) > 1 and (first[1:] >= first[:-1]).mean() > 0.9 and first.max() > first[0]
+
+
+def _time_preference(survey: Survey) -> tuple[object, ...]:
+    name = survey.name
+    return (
+        survey.filled < len(survey.whole) / 2,
+        not words.DRAWN.occur_in(name),
+        words.REPORTED.occur_in(name),
+        len(survey.distinct) == 1,
+        survey.holds != Holds.DATE,
+        not (words.UTC.occur_in(survey.heading.text) or survey.names_zone),
+    )
+
+
+def _age_preference(survey: Survey) -> tuple[object, ...]:
+    return (
+        not is_tidy_age(survey),
+        words.PART_OF_BATCH.occur_in(survey.name),
+        unit_of_time(survey) is None,
+        -len(survey.distinct),
+    )

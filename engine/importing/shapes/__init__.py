@@ -1,0 +1,24 @@
+"""The shapes that a table can have. To add one, write a module with the three functions of `Shape`,
+list it here, and give it a label in `profile.SHAPES`.
+"""
+
+from typing import Protocol
+
+from engine.importing.records import Reader, Records
+from engine.importing.roles import Roles
+from engine.importing.shapes import batch_list, long, pairs, wide
+
+
+class Shape(Protocol):
+    def fits(self, roles: Roles) -> bool:
+        """Whether columns with these first roles make a table of this shape."""
+
+    def settle(self, roles: Roles) -> Roles:
+        """Every column's role in it."""
+
+    def read(self, reader: Reader) -> list[Records]:
+        """Its readings: one `Records` for each clock."""
+
+
+# In the order in which they are tried. Any table fits the last.
+BY_NAME: dict[str, Shape] = {"batch list": batch_list, "pairs": pairs, "long": long, "wide": wide}

@@ -1,0 +1,115 @@
+"""A row a batch: its name, start and end, and perhaps its vessel, events and initial conditions."""
+
+import re
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.importing import words
+from engine.importing.layout import Column
+from engine.importing.records import Reader, Records, Series
+from engine.importing.roles import Roles, having, with_one_of_each
+from engine.importing.survey import Survey
+from engine.importing.tables import Holds
+
+_AT_TIME_ZERO = re.compile(r"[^\W\d]{1,4}_?0(\b|_)")  # V0, cX0, S_0, mX0_wet; not OD600
+
+
+def fits(roles: Roles) -> bool:
+    names, times = _names(roles), having(roles, "time")
+    if not names or len(names.distinct) < 0.9 * len(names.texts) or having(roles, "sample")[:1] == [names]:
+        return False
+    if not times:
+        # Without times, a table of attributes has mostly text or settings; one of final results has neither.
+        initial = sum(map(_is_initial, having(roles, "signal"))) + len(having(roles, "text"))
+        return not having(roles, "elapsed") and initial > len(roles) / 2
+    if any(words.START.occur_in(survey.name) for survey in times):
+        return True
+    unknown = not any(
+        words.TIME.occur_in(survey.name) or words.DRAWN.occur_in(survey.name) for survey in times
+    )
+    return (
+        unknown
+        and len(times) > 1
+        and _side_by_side(times[0], times[1], roles)
+        and names.index < times[0].index
+    )
+
+
+def settle(roles: Roles) -> Roles:
+    names, times = _names(roles), having(roles, "time")
+    found = with_one_of_each(roles) | dict.fromkeys(
+        having(roles, "elapsed", "phase", "flag", "unit"), "ignored"
+    )
+    found |= dict.fromkeys(having(roles, "batch", "sample"), "ignored")
+    found |= {survey: _number_role(survey) for survey in having(roles, "signal")}
+    if times:
+        starts = [survey for survey in times if words.START.occur_in(survey.name)]
+        start = min(starts, key=lambda survey: _is_of_an_event(survey, words.START), default=times[0])
+        others = [survey for survey in times if survey is not start]
+        ends = [s for s in others if words.END.occur_in(s.name) and not _is_of_an_event(s, words.END)]
+        found |= dict.fromkeys(others, "marker") | {start: "start"}
+        found |= dict.fromkeys(ends or ([] if starts else others[:1]), "end")
+    return found | ({names: "batch"} if names else {})
+
+
+def read(reader: Reader) -> list[Records]:
+    layout = reader.layout
+    if not layout.first("batch"):
+        raise InputError("a batch list needs a column that names the batches. Choose it.")
+    events = [_events(reader, column) for column in layout.having("start", "end", "marker")]
+    initial = reader.side_by_side(reader.rows(layout.first("start")), layout.having("initial"))
+    return [*events, initial, reader.side_by_side(reader.rows(None), layout.having("quality"))]
+
+
+def _names(roles: Roles) -> Survey | None:
+    named = sorted(having(roles, "batch"), key=lambda survey: -len(survey.distinct))
+    first = next(survey for survey in roles if survey.filled)
+    if named and len(named[0].distinct) >= 0.9 * len(named[0].texts):
+        return named[0]
+    is_name = roles[first] in ("text", "ignored", "signal", "vessel") and not any(first.votes[0])
+    return first if is_name else None
+
+
+def _side_by_side(start: Survey, end: Survey, roles: Roles) -> bool:
+    between = [role for survey, role in roles.items() if start.index < survey.index < end.index]
+    return set(between) <= {"time of day"}
+
+
+def _is_of_an_event(survey: Survey, word: words.Words) -> bool:
+    """ "Feed start" and "End of growth", unlike "Start", "Batch end date" and "end2"."""
+    rest = [part for part in re.findall(r"[^\W\d_]+", words.words_of(survey.name)) if not word.are(part)]
+    return not all(words.TIME.are(f"{part} time") or part in ("at", "on", "actual") for part in rest)
+
+
+def _number_role(survey: Survey) -> str:
+    """Only what was known at the start may become an input. When in doubt, a column is left out."""
+    if survey.holds != Holds.NUMBER:
+        return "ignored"
+    if _is_initial(survey):
+        return "initial"
+    is_result = words.OUTCOME.occur_in(survey.name) and not words.TIME.occur_in(survey.name)
+    return "quality" if is_result and not words.INITIAL.occur_in(survey.name) else "ignored"
+
+
+def _is_initial(survey: Survey) -> bool:
+    name = survey.name
+    is_later = (
+        words.OUTCOME.occur_in(name) or words.TIME.occur_in(name) or words.time_unit(survey.heading.unit)
+    )
+    starts_something = words.START.occur_in(name) and re.search("(?i)feed|induc|phase", name)
+    return bool(words.INITIAL.occur_in(name) or _AT_TIME_ZERO.match(name)) and not (
+        is_later or starts_something
+    )
+
+
+def _events(reader: Reader, column: Column) -> Records:
+    rows = reader.rows(column)
+    row = np.flatnonzero(np.isfinite(rows.time))
+    nothing = np.zeros(len(row), np.int16)
+    name, status = (
+        (column.name, "event") if column.role == "marker" else (column.role, f"batch {column.role}")
+    )
+    series = [Series(name, "", column.role)]
+    code = reader.statuses.code(status)
+    return Records(rows, series, row, nothing, nothing + np.nan, nothing + code, reader.statuses.names)

@@ -1,0 +1,148 @@
+"""A row a reading: a name, a time and a value, perhaps with a unit and a flag."""
+
+import numpy as np
+import pandas as pd
+
+from engine.arrays import IntArray
+from engine.batch import name_key
+from engine.errors import InputError
+from engine.importing import words
+from engine.importing.cells import MAX_SIGNALS, Labels, too_many_signals
+from engine.importing.headings import split_unit
+from engine.importing.layout import Column
+from engine.importing.numbers import BLANK
+from engine.importing.records import Reader, Records, Series
+from engine.importing.roles import Roles, having, with_one_of_each
+from engine.importing.survey import Survey
+from engine.importing.tables import Holds
+
+
+def fits(roles: Roles) -> bool:
+    value = _value(roles)
+    names = _names(roles, value) if value else []
+    if not value or not names:
+        return False
+    if not value.name or words.VALUE.are(value.name):
+        return (
+            bool(value.name)
+            or len(names[0].distinct) < len(names[0].texts) / 1.5
+            or len(having(roles, "signal")) == 1
+        )
+    # With headings that we do not know: one column of numbers, beside names that take turns.
+    return len(having(roles, "signal")) == 1 and (
+        words.NAME.are(names[0].name) or _take_turns(names[0], roles)
+    )
+
+
+def settle(roles: Roles) -> Roles:
+    roles = with_one_of_each(roles)
+    value = _value(roles)
+    names = _names(roles, value) if value else []
+    found = dict.fromkeys(having(roles, "signal"), "ignored")
+    for survey in having(roles, "text"):
+        found[survey] = "ignored" if survey.name else "unit" if _holds_units(survey) else "sample"
+    flags = sorted(
+        having(roles, "flag"), key=lambda flag: ("192" not in flag.distinct, len(flag.distinct) < 2)
+    )
+    found |= dict.fromkeys(flags[1:], "ignored") | dict.fromkeys(names, "name")
+    twins = [s for s in having(roles, "signal") if value and _splits_values_with(s, value)]
+    return roles | found | dict.fromkeys([value, *twins] if value else [], "value")
+
+
+def read(reader: Reader) -> list[Records]:
+    layout = reader.layout
+    if not (layout.first("name") and layout.first("value")):
+        raise InputError(
+            "a table with a row a reading needs a column of names and one of values. Choose them."
+        )
+    column, *others = layout.having("value")
+    value, status = reader.values(column, layout.first("flag"))
+    for other in others:
+        blank = status == BLANK
+        value[blank], status[blank] = (array[blank] for array in reader.values(other, layout.first("flag")))
+    series, signal = _series(reader, column)
+    row = np.flatnonzero((status != BLANK) & (signal >= 0)).astype(np.int32)
+    if len(row) < len(value):
+        signal, value, status = signal[row], value[row], status[row]
+    return [Records(reader.moments(), series, row, signal, value, status, reader.statuses.names)]
+
+
+def _value(roles: Roles) -> Survey | None:
+    named = [s for s in having(roles, "signal", "text") if words.VALUE.are(s.name) and s.share(Holds.NUMBER)]
+    if named:
+        return max(named, key=lambda survey: survey.filled)
+    numeric = [survey for survey in having(roles, "signal") if survey.filled]
+    # Record types and counters are whole numbers; measurements seldom are.
+    return next((survey for survey in numeric if any(survey.votes)), numeric[-1] if numeric else None)
+
+
+def _splits_values_with(survey: Survey, value: Survey) -> bool:
+    """Databases keep whole numbers and fractions in separate columns."""
+    is_twin = survey is not value and survey.filled > 0 and "value" in name_key(survey.name)
+    return is_twin and not (survey.is_filled & value.is_filled).any()
+
+
+def _names(roles: Roles, value: Survey) -> list[Survey]:
+    full = [s for s in having(roles, "text", "signal") if s is not value and s.filled >= 0.9 * value.filled]
+    named = [survey for survey in full if words.NAME.are(survey.name)]
+    if named:
+        return [survey for survey in named if survey.holds == Holds.TEXT] or named[:1]
+    texts = [survey for survey in full if survey.holds == Holds.TEXT and not _holds_units(survey)]
+    texts = [survey for survey in texts if not {t.casefold() for t in survey.distinct} <= {"true", "false"}]
+    nearest = sorted(
+        texts, key=lambda s: (s.index > value.index, len(s.distinct) < 2, abs(s.index - value.index))
+    )
+    return nearest[:1]
+
+
+def _holds_units(survey: Survey) -> bool:
+    units = [text for text in survey.texts if words.is_unit(text) and (len(text) > 1 or text == "%")]
+    return len(units) > 0.6 * len(survey.texts) and name_key(survey.name) not in ("name", "tag")
+
+
+def _take_turns(names: Survey, roles: Roles) -> bool:
+    times = having(roles, "time")
+    return bool(times) and len(names.distinct) > 1 and len(times[0].distinct) < 0.9 * len(times[0].texts)
+
+
+def _series(reader: Reader, value: Column) -> tuple[list[Series], IntArray]:
+    """The signals, and each row's position among them: -1 for a row that names none."""
+    parts = [Labels.of(reader.cells(column)) for column in reader.layout.having("name")]
+    units = reader.labels("unit")
+    codes, keys = _combinations([*parts, units] if units else parts)
+    names = _full_names([key[: len(parts)] for key in keys])
+    named = [(name, key[-1]) if units else split_unit(name) for name, key in zip(names, keys, strict=True)]
+    usual_unit = {name: unit for name, unit in reversed(named) if unit}
+    found: dict[Series, int] = {}
+    positions = [
+        found.setdefault(Series(name, unit or usual_unit.get(name, value.unit), "signal"), len(found))
+        if name and not (name[0] == name[-1] == "$")  # WinCC logs its own starts and stops as $RT_OFF$
+        else -1
+        for name, unit in named
+    ]
+    if len(found) > MAX_SIGNALS:
+        raise too_many_signals()
+    return list(found), np.array(positions, np.int16)[codes]
+
+
+def _combinations(columns: list[Labels]) -> tuple[IntArray, list[tuple[str, ...]]]:
+    codes = columns[0].codes
+    keys: list[tuple[str, ...]] = [(name,) for name in columns[0].names]
+    for column in columns[1:]:
+        codes, pairs = pd.factorize(codes.astype(np.int64) * len(column.names) + column.codes)
+        found = [divmod(int(pair), len(column.names)) for pair in pairs]
+        keys = [(*keys[key], column.names[name]) for key, name in found]
+    return codes, keys
+
+
+def _full_names(keys: list[tuple[str, ...]]) -> list[str]:
+    """The first name; with the next that tells them apart, where one test gives several results."""
+    siblings: dict[str, set[tuple[str, ...]]] = {}
+    for key in keys:
+        siblings.setdefault(key[0], set()).add(key)
+
+    def full(key: tuple[str, ...]) -> str:
+        differing = [part for i, part in enumerate(key) if len({other[i] for other in siblings[key[0]]}) > 1]
+        return " ".join([key[0], *differing[-1:]]).strip()
+
+    return [full(key) for key in keys]

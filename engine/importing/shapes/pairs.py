@@ -1,0 +1,53 @@
+"""Each signal has its own time column, so a row is not one moment."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from engine.importing import words
+from engine.importing.layout import Column
+from engine.importing.records import Reader, Records
+from engine.importing.roles import Roles, having
+from engine.importing.shapes.wide import dead_signals
+
+
+def fits(roles: Roles) -> bool:
+    """Two or more times, each of which has values right after it."""
+    times = having(roles, "time") or having(roles, "elapsed")
+    used = [survey for survey, role in roles.items() if survey.filled and role != "time of day"]
+    followers = [after for survey, after in pairwise(used) if survey in times]
+    if (
+        len(times) < 2
+        or len(followers) < len(times)
+        or any(roles[s] not in ("signal", "text") for s in followers)
+    ):
+        return False
+    # "Sampled, OD, Analysed, Titer" is one sample, and "Time, pH, Phase time, DO" one moment.
+    other_times = (words.REPORTED, words.PART_OF_BATCH)
+    return not any(kind.occur_in(survey.name) for survey in times[1:] for kind in other_times) and (
+        roles[times[0]] == "time" or len({survey.heading.unit for survey in times}) == 1
+    )
+
+
+def settle(roles: Roles) -> Roles:
+    unused = having(roles, "elapsed", "unit") if having(roles, "time") else having(roles, "unit")
+    return roles | dict.fromkeys(dead_signals(roles), "signal") | dict.fromkeys(unused, "ignored")
+
+
+def read(reader: Reader) -> list[Records]:
+    times = reader.layout.having("time") or reader.layout.having("elapsed")
+    ends = [time.index for time in times[1:]] + [len(reader.layout.columns)]
+    found = []
+    for time, end in zip(times, ends, strict=True):
+        values = [c for c in reader.layout.having("signal", "quality") if time.index < c.index < end]
+        rows = reader.rows(time) if time.role == "time" else reader.rows(None, time)
+        found.append(reader.side_by_side(rows, [_named(column, time) for column in values]))
+    return found
+
+
+def _named(column: Column, time: Column) -> Column:
+    """The signal's name may stand over its time column, or be followed by "Value"."""
+    nameless = column.name.startswith("Column ") or words.VALUE.are(column.name) and " " not in column.name
+    if nameless and not words.TIME.are(time.name) and not time.name.startswith("Column "):
+        return replace(column, name=time.name.removesuffix(" Timestamp"), unit=column.unit or time.unit)
+    name = column.heading if nameless else column.name
+    return replace(column, name=name.removesuffix(" ValueY").removesuffix(" Value"))

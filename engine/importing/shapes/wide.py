@@ -1,0 +1,90 @@
+"""A row a moment, and a column a signal."""
+
+from engine.importing import words
+from engine.importing.records import Reader, Records
+from engine.importing.roles import Roles, having, is_tidy_age, with_one_of_each
+from engine.importing.survey import Survey
+from engine.importing.tables import Holds
+
+_MOST_ASSAYS_A_BATCH = 100
+
+
+def fits(roles: Roles) -> bool:
+    return True
+
+
+def settle(roles: Roles) -> Roles:
+    roles = with_one_of_each(roles)
+    tidy = any(map(is_tidy_age, roles))
+    roles |= dict.fromkeys(having(roles, "unit"), "ignored")
+    roles |= {flag: _flag_or_signal(flag, roles, tidy) for flag in having(roles, "flag")}
+    roles |= _unnamed_batches(roles)
+    roles |= dict.fromkeys(dead_signals(roles), "signal")
+    if any(survey.name for survey in roles):
+        unnamed = [survey for survey in having(roles, "signal") if not survey.name]
+        roles |= dict.fromkeys(unnamed, "ignored")
+    return roles | _assays_among_signals(roles, tidy)
+
+
+def read(reader: Reader) -> list[Records]:
+    return [reader.side_by_side(reader.moments(), reader.layout.having("signal", "quality"))]
+
+
+def dead_signals(roles: Roles) -> list[Survey]:
+    """Columns of text that are signals in a bad state, unlike those that name the operator or the medium."""
+    states = set().union(*(survey.states for survey in having(roles, "signal")))
+    return [
+        survey
+        for survey in having(roles, "text")
+        if survey.share(Holds.NUMBER) > 0
+        or survey.states <= states
+        or all(words.BAD.occur_in(state) or state[0] == "#" for state in survey.states)
+    ]
+
+
+def _flag_or_signal(flag: Survey, roles: Roles, tidy: bool) -> str:
+    """Among many signals, "Pump status" with 0 and 1 is one of them, and "Quality" may be a result."""
+    if flag.holds != Holds.NUMBER:
+        return "flag"
+    one_each = len(having(roles, "flag")) >= len(having(roles, "signal"))
+    return "flag" if not tidy and ("192" in flag.distinct or one_each) else "signal"
+
+
+def _unnamed_batches(roles: Roles) -> Roles:
+    """Whatever its heading, a leading column of names tells batches apart if time restarts with each."""
+    first = next(iter(roles))
+    if having(roles, "batch", "vessel") or not first.filled or having(roles, "time"):
+        return {}
+    if roles[first] in ("text", "sample") and not having(roles, "elapsed"):
+        return {first: "sample"}
+    is_id = roles[first] == "text" or (roles[first] == "ignored" and words.words_of(first.name) == "id")
+    return {first: "batch"} if is_id and len(first.distinct) <= len(first.texts) / 2 else {}
+
+
+def _assays_among_signals(roles: Roles, tidy: bool) -> Roles:
+    """As an input, a lab result would be the answer handed to the model."""
+    signals = having(roles, "signal")
+    densest = max(signals, key=lambda survey: survey.filled, default=None)
+    batches = max([1, *(len(survey.distinct) for survey in having(roles, "batch"))])
+    found: Roles = {}
+    if densest is None:
+        return found
+    for survey in signals:
+        numbers = survey.filled * survey.share(Holds.NUMBER)
+        sparse = numbers <= min(densest.filled / 4, _MOST_ASSAYS_A_BATCH * batches)
+        if words.CONTROLLED.occur_in(survey.name) or _only_at_start(survey, batches):
+            continue
+        if sparse and (words.ASSAY.occur_in(survey.name) or _on_rows_of_its_own(survey, densest)):
+            found[survey] = "quality"
+        elif words.OFFLINE.occur_in(survey.name) and not tidy and len(survey.whole) > _MOST_ASSAYS_A_BATCH:
+            found[survey] = "ignored"  # held or interpolated between samples, so neither signal nor assay
+    return found
+
+
+def _only_at_start(survey: Survey, batches: int) -> bool:
+    return 0 < survey.filled <= batches and (words.INITIAL.occur_in(survey.name) or survey.is_filled[0])
+
+
+def _on_rows_of_its_own(survey: Survey, densest: Survey) -> bool:
+    regular = densest.filled > 0.8 * len(densest.whole)
+    return regular and survey.filled > 0 and not (survey.is_filled & densest.is_filled).any()

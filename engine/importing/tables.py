@@ -1,0 +1,168 @@
+"""Finding the tables in a sheet, among titles, preambles, sections and repeated headers."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import IntEnum
+
+import numpy as np
+
+from engine.arrays import BoolArray, IntArray
+from engine.importing import words
+from engine.importing.cells import Cells, Grid, Sheet, height, in_parts, is_filled, pick, rows_of, spellings
+from engine.importing.numbers import number_spelling
+from engine.importing.profile import Choices
+from engine.importing.stamps import stamp_spelling
+from engine.progress import Progress, each
+
+Row = tuple[str, ...]
+_DIGITS_TO_ZERO = str.maketrans("123456789", "000000000")
+_MAX_ROWS_ABOVE = 60
+
+
+class Holds(IntEnum):
+    NOTHING = 0
+    TEXT = 1
+    NUMBER = 2
+    DATE = 3  # with or without a time of day
+    CLOCK = 4  # 12:30
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    sheet: Sheet
+    above: Sequence[Row]  # the rows of words above the body: titles, then the header
+    top: int  # the sheet's row at which these start
+    body: Grid  # without empty rows
+    section: str = ""  # its title, where the sheet has several tables
+
+    @property
+    def place(self) -> str:
+        return self.sheet.place + (f', section "{self.section}"' if self.section else "")
+
+
+@dataclass
+class _Block:
+    top: int
+    start: int
+    above: list[Row]
+    stop: int = 0
+    repeats: list[int] = field(default_factory=list)  # the rows of a header repeated on every page
+
+
+def holds(cell: str) -> Holds:
+    spelling = cell.translate(_DIGITS_TO_ZERO)
+    if number_spelling(spelling):
+        return Holds.NUMBER
+    if stamp := stamp_spelling(spelling):
+        return Holds.DATE if stamp.has_date else Holds.CLOCK
+    return Holds.TEXT if cell else Holds.NOTHING
+
+
+def what_each_holds(cells: Cells) -> IntArray:
+    return spellings(cells).each(holds, np.int8)
+
+
+def find_tables(sheet: Sheet, choices: Choices, progress: Progress) -> list[Table]:
+    """Every run of rows with numbers or dates, under the rows of words that head it."""
+    grid = sheet.grid
+    filled = np.logical_or.reduce([is_filled(column) for column in grid])
+    if choices.title_rows is not None and choices.header_rows is not None:
+        start = choices.title_rows + choices.header_rows
+        blocks = [_Block(0, start, rows_of(grid, 0, start), height(grid))]
+    else:
+        blocks = _blocks(grid, filled, _has_data(grid, filled, progress), progress)
+    tables = [_table(sheet, block, filled) for block in blocks if filled[block.start : block.stop].any()]
+    if len(tables) < 2:
+        return tables
+    return [replace(table, section=_title(table) or f"row {table.top + 1}") for table in tables]
+
+
+def names_a_key(row: Row) -> bool:
+    """Whether a row has a heading by which readings are told apart."""
+    return any(words.TIME.are(cell) or words.BATCH.are(cell) for cell in row if cell)
+
+
+def count_filled(row: Row) -> int:
+    return len(row) - row.count("")
+
+
+def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
+    """For each row, whether it has a number or a time. Most rows show it in the first column tried."""
+    middle = rows_of(grid, height(grid) // 2, height(grid) // 2 + 1)[0]
+    order = sorted(range(len(grid)), key=lambda index: holds(middle[index]) <= Holds.TEXT)
+    found = np.zeros(height(grid), bool)
+    for index, share in each(order, progress):
+        open_rows = np.flatnonzero(filled & ~found)
+        cells = grid[index] if len(open_rows) == len(found) else pick(grid[index], open_rows)
+        found[open_rows] = in_parts(cells, lambda part: [what_each_holds(part) > Holds.TEXT], share)[0]
+    head = rows_of(grid, 0, _MAX_ROWS_ABOVE)
+    for index in np.flatnonzero(found[: len(head) - 1]):
+        found[index] = not _heads_despite_numbers(head[index], head[index + 1])
+    return found
+
+
+def _heads_despite_numbers(row: Row, below: Row) -> bool:
+    """As in "Time, 101, 102", or a row of units of which one is "1"."""
+    cells = [cell for cell in row if cell]
+    if any(holds(cell) > Holds.NUMBER for cell in cells):
+        return False
+    units = sum(words.is_unit(cell) and len(cell) > 1 and holds(cell) == Holds.TEXT for cell in cells)
+    over_times = any(words.TIME.are(a) and holds(b) > Holds.TEXT for a, b in zip(row, below, strict=True))
+    return over_times or (units > len(cells) / 2 and "1" in cells)
+
+
+def _blocks(grid: Grid, filled: BoolArray, has_data: BoolArray, progress: Progress) -> list[_Block]:
+    edges = np.flatnonzero(np.diff(has_data, prepend=True, append=True)).reshape(-1, 2)
+    blocks = [_Block(0, 0, [])] if has_data[0] else []
+    for (first, after), _ in each([run for run in edges.tolist() if filled[slice(*run)].any()], progress):
+        top = max(first, after - _MAX_ROWS_ABOVE)
+        above = rows_of(grid, top, after)
+        if after == height(grid):
+            break
+        if blocks and _repeats_header(above, blocks[-1]):
+            blocks[-1].repeats.extend(range(first, after))
+        elif not blocks or _starts_table(
+            above, *rows_of(grid, first - 1, first), *rows_of(grid, after, after + 1)
+        ):
+            if blocks:
+                blocks[-1].stop = first
+            blocks.append(_Block(top, after, above))
+    if not blocks and has_data.any():
+        blocks.append(_Block(0, 0, []))
+    if blocks:
+        blocks[-1].stop = height(grid)
+    return blocks
+
+
+def _repeats_header(above: list[Row], block: _Block) -> bool:
+    """The same header under another title starts a section instead."""
+    return all(row in block.above for row in above if count_filled(row))
+
+
+def _starts_table(above: list[Row], before: Row, after: Row) -> bool:
+    """Whether rows of words between two rows of data are a header, not a remark or a pending result."""
+    if any(re.fullmatch(r"\[.+\]", row[0]) and count_filled(row) == 1 for row in above):
+        return True
+    widest = max(above, key=count_filled)
+    if count_filled(widest) < max(count_filled(after) // 3, 1) or not any(widest[1:]):
+        return False
+    was, now = ([holds(cell) for cell in row] for row in (before, after))
+    times_moved = [kind == Holds.DATE for kind in was] != [kind == Holds.DATE for kind in now]
+    heads_times = any(kind == Holds.DATE and cell for kind, cell in zip(now, widest, strict=True))
+    ids_changed = was[0] != now[0] and bool(now[0]) and count_filled(widest) >= count_filled(after)
+    return any(map(names_a_key, above)) or times_moved or heads_times or ids_changed
+
+
+def _table(sheet: Sheet, block: _Block, filled: BoolArray) -> Table:
+    kept = filled[block.start : block.stop].copy()
+    kept[np.array(block.repeats, int) - block.start] = False
+    body = [column[block.start : block.stop] for column in sheet.grid]
+    if not kept.all():
+        body = [pick(column, np.flatnonzero(kept)) for column in body]
+    return Table(sheet, block.above, block.top, body)
+
+
+def _title(table: Table) -> str:
+    titles = [next(filter(None, row)) for row in table.above if count_filled(row) == 1]
+    return titles[-1].strip("[]") if titles else ""

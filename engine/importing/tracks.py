@@ -1,0 +1,149 @@
+"""A table, read: its records, where they came from and what they are."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.batch import Source, name_key
+from engine.importing import words
+from engine.importing.cells import Labels
+from engine.importing.clocks import read_clocks
+from engine.importing.date_order import DateHints
+from engine.importing.guessing import check_answerable
+from engine.importing.kinds import guess_kind
+from engine.importing.layout import Layout
+from engine.importing.names import common_vessel, is_default_sheet
+from engine.importing.numbers import OK
+from engine.importing.records import Reader, Records, with_blanks_filled
+from engine.importing.shapes import BY_NAME
+from engine.importing.tables import Table
+from engine.progress import Progress, within
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Readings on one clock. Most tables give one track; pairs give one for each signal."""
+
+    records: Records
+    layout: Layout
+    place: str
+    path: Path
+    look: str
+    part: str  # the sheet or section, if its name says anything
+    titled: str  # the batch that the lines above the header name
+    source: Source
+
+    @property
+    def kind(self) -> str:
+        return self.layout.choices.kind or "process"
+
+    @property
+    def by_clock(self) -> bool:
+        return self.records.rows.clock is not None
+
+    @property
+    def zoned(self) -> bool:
+        clock = self.records.rows.clock
+        return clock is not None and clock.offset is not None
+
+    @cached_property
+    def time(self) -> FloatArray:
+        """Of each reading, in milliseconds."""
+        rows = self.records.rows
+        one_a_row = len(self.records.row) == rows.count and self.layout.choices.shape == "long"
+        return rows.time if one_a_row else rows.time[self.records.row]
+
+    @cached_property
+    def vessel_and_names(self) -> tuple[str, list[str]]:
+        names = [series.name for series in self.records.series]
+        return ("", names) if self.layout.tidy else common_vessel(names)
+
+    @property
+    def aliases(self) -> list[str]:
+        """The names that may be its batch's, the most particular first."""
+        names = [self.titled, self.part, self.vessel_and_names[0], self.path.stem, self.path.parent.name]
+        return [name for name in names if name]
+
+    def of_kind(self, kind: str) -> Track:
+        return replace(self, layout=replace(self.layout, choices=replace(self.layout.choices, kind=kind)))
+
+
+def read_tracks(
+    table: Table,
+    layout: Layout,
+    source: Source,
+    hints: DateHints,
+    progress: Progress,
+    previous: float = np.nan,
+) -> list[Track]:
+    check_answerable(table, layout)
+    table = replace(table, body=with_blanks_filled(table.body, layout))
+    clocks, order = read_clocks(table, layout, hints, previous, within(progress, 0, 0.5))
+    reader = Reader(table, layout, clocks, within(progress, 0.5, 1))
+    found = BY_NAME[layout.choices.shape or "wide"].read(reader)
+    kind = layout.choices.kind or (guess_kind(layout, found) if any(len(r.row) for r in found) else None)
+    layout = replace(layout, choices=replace(layout.choices, date_order=order, kind=kind))
+    sheet = table.sheet
+    part = table.section or ("" if is_default_sheet(sheet.name) else sheet.name)
+    return [
+        Track(r, layout, table.place, sheet.path, sheet.look, part, _titled(table), source) for r in found
+    ]
+
+
+def with_logged_labels(track: Track, state_signal: str | None) -> Track:
+    """Historians log the batch's name and its phase as signals. Each holds until its next reading."""
+    records, rows = track.records, track.records.rows
+    for position, series in enumerate(records.series):
+        last_word = re.split(r"[./\\:]", series.name.removesuffix(".PV").removesuffix(".CV"))[-1]
+        chosen = state_signal is not None and name_key(state_signal) == name_key(series.name)
+        if track.layout.choices.shape == "long" and not rows.batch and _BATCH_TAG.are(last_word):
+            rows = replace(rows, batch=_held(track, position))
+        elif chosen or (not rows.phase and not state_signal and _is_phase(records, position, last_word)):
+            rows = replace(rows, phase=_held(track, position))
+        else:
+            continue
+        records = replace(
+            records, series=[replace(s, role="label") if s is series else s for s in records.series]
+        )
+    return track if rows is track.records.rows else replace(track, records=replace(records, rows=rows))
+
+
+_BATCH_TAG = words.Words(r".*\b(batch|lot|charge) (id|no|nr|name|number)|batch")
+_PHASE_TAG = words.Words(r".*\bphase( name)?|(batch|unit) (state|status)")
+
+
+def _is_phase(records: Records, position: int, name: str) -> bool:
+    return _PHASE_TAG.are(name) and not (records.status[records.signal == position] == OK).any()
+
+
+def _held(track: Track, position: int) -> Labels:
+    records = track.records
+    own = np.flatnonzero((records.signal == position) & np.isfinite(track.time))
+    own = own[np.argsort(track.time[own], kind="stable")]
+    texts = [
+        f"{value:.15g}" if status == OK else records.statuses[status].partition(": ")[2]
+        for value, status in zip(records.value[own], records.status[own], strict=True)
+    ]
+    codes = {text: code for code, text in enumerate(dict.fromkeys(["", *texts]))}
+    latest = np.searchsorted(track.time[own], records.rows.time, side="right")
+    return Labels(np.array([0, *map(codes.get, texts)])[latest], list(codes))
+
+
+def _titled(table: Table) -> str:
+    for row in table.above[:-1]:
+        cells = [
+            part.strip()
+            for cell in row
+            if cell
+            for part in re.split("[:=]", cell, maxsplit=1)
+            if part.strip()
+        ]
+        if len(cells) == 2 and words.BATCH.are(cells[0]):
+            return cells[1]
+    return ""
