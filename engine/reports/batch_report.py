@@ -155,10 +155,12 @@ def _findings(request: Request, outcome: Outcome, basis: Paragraph) -> Iterator[
         )
     yield Tiles(tuple(_batch_tiles(request, outcome)))
     yield from (plots[0], basis, batch_tables.alarms_table(request, outcome))
+    if (events := batch_tables.events_table(outcome)).rows:
+        yield events
     yield from batch_plots.blamed_signal_plots(model, outcome)
     yield from plots[1:]
     against = batch_tables.forecasts_table if model.recipe.final else batch_tables.assays_table
-    tables = against(model, outcome), *_by_phase(model, outcome.checks), batch_tables.events_table(outcome)
+    tables = against(model, outcome), *_by_phase(model, outcome.checks)
     yield from (table for table in tables if table.rows)
 
 
