@@ -50,6 +50,12 @@ class Readings(ReadOnlyArrays):
         chosen = self.signal == (self.names.index(name) if name in self.names else -1)
         return self.age[chosen], self.value[chosen]
 
+    def by_signal(self) -> dict[str, tuple[FloatArray, FloatArray]]:
+        """`of` for every signal that has a reading, in one pass."""
+        order = np.argsort(self.signal, kind="stable")
+        rows = np.split(order, np.cumsum(np.bincount(self.signal, minlength=len(self.names))))
+        return {n: (self.age[r], self.value[r]) for n, r in zip(self.names, rows, strict=False) if len(r)}
+
 
 @dataclass(frozen=True)
 class Assay:

@@ -83,11 +83,8 @@ def _reading_rhythm(
     name_by_key = {name_key(spelling): name for name, spelt in spellings.items() for spelling in spelt}
     intervals, silences = defaultdict(list), defaultdict(list)
     for batch, _ in each(batches[:: -(-len(batches) // SAMPLED_BATCHES)], progress):
-        readings = batch.readings
-        order = np.argsort(readings.signal, kind="stable")
-        ends = np.cumsum(np.bincount(readings.signal, minlength=len(readings.names)))
-        for spelling, ages in zip(readings.names, np.split(readings.age[order], ends[:-1]), strict=False):
-            if len(ages) and (name := name_by_key.get(name_key(spelling))):
+        for spelling, (ages, _values) in batch.readings.by_signal().items():
+            if name := name_by_key.get(name_key(spelling)):
                 gaps = np.diff(ages, append=batch.duration)
                 silences[name].append(gaps.max())
                 if len(ages) > 2:

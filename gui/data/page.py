@@ -1,0 +1,96 @@
+"""The Data page."""
+
+from PySide6.QtWidgets import QSplitter, QStackedLayout
+
+from engine.batch import Batch
+from engine.model.recipe import SignalSetup
+from engine.project.findings import Finding, find_trouble
+from gui.bridge import Task
+from gui.data.batches import BatchList
+from gui.data.overlays import Overlays
+from gui.data.signals import SignalsDialog
+from gui.data.trouble import TroubleList
+from gui.importing import start_folder_import, start_import
+from gui.page import Page
+from gui.session import Session
+from gui.widgets.layout import PAGE_MARGIN, button, column, holding, row
+from gui.widgets.panels import Banner, EmptyState
+from gui.widgets.text import ElidedLabel
+
+
+class DataPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.banner, self.summary = Banner(), ElidedLabel("", "lead")
+        self.batches, self.overlays = BatchList(session), Overlays(session)
+        self.trouble = TroubleList()
+        self.train_button = button("Train a model", lambda: session.show_page("Train"), "primary")
+        self.signals_button = button("Edit signals…", lambda: SignalsDialog(session, self).open())
+        self._findings: dict[str, list[Finding]] = {}
+        self._surveyed: tuple[tuple[Batch, ...], SignalSetup | None] = (), None
+        self._survey: Task | None = None
+        self._lay_out()
+        self.batches.chosen.connect(self._show_batch)
+        self.trouble.picked.connect(self.overlays.choose_signal)
+
+    def refresh(self) -> None:
+        snapshot = self.session.snapshot
+        self._stack.setCurrentIndex(int(bool(snapshot.batches)))
+        if not snapshot.batches:
+            return
+        self.summary.setText(self._summary())
+        self.train_button.setEnabled(any(batch.assays for batch in snapshot.batches))
+        if snapshot.batches is not self._surveyed[0] or snapshot.setup is not self._surveyed[1]:
+            self.overlays.offer_signals()
+            self._start_survey()
+        self.batches.fill(self._findings)
+
+    def visit(self, message: str = "", **_: object) -> None:
+        self.banner.say(message)
+
+    def _lay_out(self) -> None:
+        imports = (
+            ("Import files…", lambda: start_import(self.session, self, [])),
+            ("Import folder…", lambda: start_folder_import(self.session, self)),
+        )
+        self.empty = EmptyState(
+            "No batches yet",
+            "Import your historian or bioreactor exports together with the lab sheets, or drop them here.",
+            *imports,
+        )
+        header = row(
+            (self.summary, 1), *(button(*one) for one in imports), self.signals_button, self.train_button
+        )
+        split = QSplitter(childrenCollapsible=False, handleWidth=8)
+        split.addWidget(holding(column((self.batches, 3), (self.trouble, 2))))
+        split.addWidget(self.overlays)
+        split.setSizes([440, 740])
+        self._stack = QStackedLayout(self)
+        self._stack.addWidget(self.empty)
+        self._stack.addWidget(holding(column(header, self.banner, (split, 1), margin=PAGE_MARGIN)))
+
+    def _summary(self) -> str:
+        batches = self.session.snapshot.batches
+        assays = sum(len(batch.assays) for batch in batches)
+        simulated = "simulated " * any(batch.simulated for batch in batches)
+        count = f"{len(batches):,} {simulated}batch{'es' * (len(batches) > 1)}"
+        return f"{count}, {assays:,} lab results" if assays else f"{count}. Import their lab results next."
+
+    def _start_survey(self) -> None:
+        batches, setup = self._surveyed = self.session.snapshot.batches, self.session.snapshot.setup
+        self._findings = {}
+        self.session.drop(self._survey)
+        self._survey = self.session.run(
+            lambda _, progress: find_trouble(batches, setup, progress),
+            done=self._found,
+            failed=self.banner.fail,
+        )
+
+    def _found(self, findings: dict[str, list[Finding]]) -> None:
+        self._findings = findings
+        self.batches.fill(findings)
+
+    def _show_batch(self, batch: Batch) -> None:
+        findings = self._findings.get(batch.name)
+        self.trouble.fill(batch.name, findings)
+        self.overlays.bring_forward(batch, findings or [])

@@ -1,0 +1,31 @@
+"""The count of what was read and what was left out."""
+
+from engine.importing.outcome import Imported
+from engine.importing.profile import KINDS
+from gui.widgets.table import Cell, TableView
+
+
+class Account(TableView):
+    def __init__(self) -> None:
+        super().__init__("Read and left out")
+
+    def show_import(self, imported: Imported) -> None:
+        rows: list[tuple[Cell, ...]] = [
+            ("Not read", one.path.name, None, one.message) for one in imported.refusals
+        ]
+        rows += [
+            ("Read", one.place, one.readings, f"{KINDS[one.kind]}: {one.names:,} names on {one.rows:,} rows")
+            for one in imported.tables
+        ]
+        rows += [("Left out", one.place, one.count, one.reason) for one in imported.left_out]
+        rows += [
+            (
+                "No batch",
+                one.place,
+                1,
+                f"{one.batch} {one.drawn} {one.quality} = {one.value:g}: {one.reason}".strip(),
+            )
+            for one in imported.unmatched
+        ]
+        rows += [("Note", "", None, note) for note in imported.notes]
+        self.fill(("What", "Where", "Count", "Detail"), rows)

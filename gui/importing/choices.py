@@ -1,0 +1,86 @@
+"""Every guess about one table, each open to change."""
+
+from collections.abc import Mapping
+from functools import partial
+from zoneinfo import available_timezones
+
+from PySide6.QtWidgets import QComboBox, QFormLayout
+
+from engine.importing import profile
+from engine.importing.preview import Preview
+from gui.importing.draft import Draft
+from gui.widgets.layout import button, choice, offer
+from gui.widgets.panels import Card
+from gui.widgets.text import Label
+
+COUNTS = {count: str(count) for count in range(51)}
+FIELDS: dict[str, tuple[str, Mapping]] = {
+    "kind": ("Holds", profile.KINDS),
+    "shape": ("Layout", profile.SHAPES),
+    "title_rows": ("Title rows", COUNTS),
+    "header_rows": ("Header rows", {count: str(count) for count in range(5)}),
+    "delimiter": ("Separator", profile.DELIMITERS),
+    "decimal": ("Decimal mark", profile.DECIMALS),
+    "encoding": (
+        "Encoding",
+        {name: name for name in (*profile.ENCODINGS, "cp850", "cp852", "cp1250", "cp1251")},
+    ),
+    "date_order": ("Date order", profile.DATE_ORDERS),
+    "timezone": ("Time zone", {}),
+    "elapsed_unit": ("Elapsed time in", {unit: unit for unit in profile.HOURS_IN}),
+    "good_flag": ("Good flag", {}),
+    "no_reading": ("No reading", {"": "Every number counts", "-1": "-1", "-999": "-999", "-9999": "-9999"}),
+}
+TYPED = "encoding", "timezone", "good_flag", "no_reading"
+NEEDS_ROLE = {
+    "date_order": {"time", "start"},
+    "timezone": {"time", "start"},
+    "elapsed_unit": {"elapsed"},
+    "good_flag": {"flag"},
+}
+
+
+def time_zones() -> dict[str, str]:
+    return {name: name for name in sorted(available_timezones())}
+
+
+class ChoicesForm(Card):
+    def __init__(self, draft: Draft) -> None:
+        self._draft, self._source, self._form = draft, "", QFormLayout(verticalSpacing=6)
+        self.boxes = {name: choice(label, 18) for name, (label, _) in FIELDS.items()}
+        for name, box in self.boxes.items():
+            self._form.addRow(FIELDS[name][0], box)
+            box.setEditable(name in TYPED)
+            box.activated.connect(partial(self._choose, name, box))
+        super().__init__(
+            Label("How it is read", "heading"),
+            self._form,
+            Label("A change applies to all files with this header.", "muted", wrap=True),
+            button("Guess again", lambda: draft.choose("sources", None, subject=self._source), "quiet"),
+            (None, 1),
+        )
+
+    def show_table(self, table: Preview) -> None:
+        self._source, roles = table.source, {column.role for column in table.columns}
+        for name, box in self.boxes.items():
+            value = getattr(table.choices, name)
+            applies = not roles or roles & NEEDS_ROLE.get(name, roles)
+            is_text = bool(table.choices.encoding or table.refusal)
+            self._form.setRowVisible(
+                box, bool(applies) and (is_text or name not in ("encoding", "delimiter"))
+            )
+            if applies and (name != "timezone" or not box.count() or value != box.currentData()):
+                self._offer(name, box, value)
+
+    def _offer(self, name: str, box: QComboBox, value: object) -> None:
+        entries = dict(time_zones() if name == "timezone" else FIELDS[name][1])
+        if value is None or name == "timezone":
+            entries = {None: "As written" if name == "timezone" else "–", **entries}
+        entries.setdefault(value, str(value))
+        offer(box, entries)
+        box.setCurrentIndex(list(entries).index(value))
+
+    def _choose(self, name: str, box: QComboBox, index: int) -> None:
+        # An entry that the user has just typed has no key yet.
+        typed = box.itemData(index) is None and box.itemText(index) not in ("As written", "–")
+        self._draft.choose(name, box.itemText(index) if typed else box.itemData(index), self._source)

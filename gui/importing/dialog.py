@@ -1,0 +1,111 @@
+"""The import dialog: the raw file above, what was understood below, and every guess beside them."""
+
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QProgressBar, QSplitter, QTabWidget, QWidget
+
+from engine.importing.outcome import Imported
+from engine.project.adding import Addition
+from gui.importing.account import Account
+from gui.importing.batches import BatchesTab
+from gui.importing.choices import ChoicesForm
+from gui.importing.columns import ColumnsTab
+from gui.importing.draft import Draft
+from gui.importing.profiles import ProfileBar
+from gui.importing.question import QuestionBar
+from gui.importing.raw import RawFile
+from gui.session import Session
+from gui.widgets.layout import button, column, row, scrolling
+from gui.widgets.panels import Banner
+from gui.widgets.table import TableView
+from gui.widgets.text import ElidedLabel
+
+READING_HEADER = "Batch", "Time", "Age (h)", "Signal", "Unit", "Value", "Status"
+
+
+class ImportDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget, paths: list[Path]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import")
+        self.draft = draft = Draft(session, self)
+        self.raw, self.choices, self.question = RawFile(draft), ChoicesForm(draft), QuestionBar(draft)
+        self.readings, self.columns = TableView("Readings as understood"), ColumnsTab(draft)
+        self.batches, self.account, self.profiles = BatchesTab(draft), Account(), ProfileBar(draft)
+        self.banner, self.summary = Banner(closable=False), ElidedLabel("Reading…", "heading")
+        self.import_button = button("Import", lambda: draft.commit(self._added), "primary")
+        self._bar, self.tabs = QProgressBar(textVisible=False, maximumWidth=160), QTabWidget()
+        self._lay_out()
+        self.resize(parent.window().size().boundedTo(self.screen().availableSize()) * 0.94)
+        self.raw.chosen.connect(self._show_table)
+        draft.read.connect(self._show_outcome)
+        draft.failed.connect(self._fail)
+        session.bridge.activity.connect(self._show_progress)
+        self.finished.connect(self._leave)
+        draft.add_paths(paths)
+
+    def _lay_out(self) -> None:
+        tabs = self.readings, self.columns, self.batches, self.account
+        for tab, title in zip(
+            tabs, ("As understood", "Columns", "Batches", "Read and left out"), strict=True
+        ):
+            self.tabs.addTab(tab, title)
+        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        split.addWidget(self.raw)
+        split.addWidget(self.tabs)
+        split.setSizes([250, 330])
+        side = scrolling(self.choices)
+        side.setFixedWidth(self.choices.sizeHint().width() + 20)
+        cancel = button("Cancel", self.reject)
+        footer = row((self.summary, 1), self._bar, self.profiles, cancel, self.import_button)
+        column((row((split, 1), side), 1), self.question, self.banner, footer, on=self, margin=12)
+        self.import_button.setDefault(True)
+        self.import_button.setEnabled(False)
+
+    def _show_table(self) -> None:
+        table = self.raw.table
+        self.readings.fill(READING_HEADER, table.understood)
+        self.choices.show_table(table)
+        self.columns.show_table(table)
+
+    def _show_outcome(self) -> None:
+        imported, adding = self.draft.imported, "add" in self.draft.tasks
+        ready = imported is not None and bool(imported.batches) and not imported.questions
+        self.import_button.setEnabled(ready and not adding)
+        self.summary.setText("Importing…" if adding else imported.summary() if imported else "Reading…")
+        self.question.ask(imported.questions if imported else ())
+        self.banner.warn(_warning(imported) if imported else "")
+        if imported:
+            self.batches.fill(imported)
+            self.account.show_import(imported)
+
+    def _show_progress(self) -> None:
+        task = self.draft.tasks.get("add") or self.draft.tasks.get("read")
+        self._bar.setVisible(task in self.draft.session.bridge.shown)
+        self._bar.setValue(round(100 * task.fraction) if task else 0)
+
+    def _fail(self, error: Exception) -> None:
+        self._show_outcome()
+        self.banner.fail(error)
+
+    def _added(self, addition: Addition) -> None:
+        self.accept()
+        self.draft.session.show_page("Data", message=" ".join([addition.summary(), *addition.notes]))
+
+    def _leave(self) -> None:
+        self.draft.session.bridge.activity.disconnect(self._show_progress)
+        self.draft.stop()
+        self.deleteLater()
+
+
+def _warning(imported: Imported) -> str:
+    """The losses that should be seen without opening a tab."""
+    lines = [refusal.message for refusal in imported.refusals[:2]]
+    if len(imported.refusals) > 2:
+        lines.append(f"{len(imported.refusals) - 2} more files could not be read.")
+    if imported.unmatched and not imported.questions:
+        remedy = 'See "Read and left out".' if imported.batches else "Add their process files too."
+        lines.append(f"{len(imported.unmatched):,} lab results found no batch. {remedy}")
+    if not lines and not imported.batches and not imported.questions:
+        lines.append(" ".join(["No batch was found in these files.", *imported.notes[:2]]))
+    return "\n".join(lines)

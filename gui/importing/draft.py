@@ -1,0 +1,124 @@
+"""An import that is not yet in the project: the files, the choices, and what comes of them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.batch import signal_names
+from engine.importing.importer import import_files
+from engine.importing.outcome import Imported
+from engine.importing.preview import Preview, files_in, looks_of, preview
+from engine.importing.profile import Profile
+from engine.progress import Progress
+from engine.project.adding import Addition
+from engine.project.project import Project
+from gui.bridge import Task
+from gui.session import Session
+
+
+class Draft(QObject):
+    """Every change of choice reads the files again, on the engine's thread."""
+
+    listed = Signal()
+    previewed = Signal()
+    read = Signal()  # reading has started or ended
+    failed = Signal(object)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session, self.profile, self.saved_name = session, Profile(), ""
+        self.paths: list[Path] = []
+        self.files: list[Path] = []
+        self.previews: tuple[Preview, ...] = ()
+        self.imported: Imported | None = None  # None while reading
+        self.tasks: dict[str, Task] = {}
+        self._shown: Path | None = None
+
+    def add_paths(self, paths: Sequence[Path]) -> None:
+        self.paths = every = list(dict.fromkeys([*self.paths, *paths]))
+        saved = self.session.snapshot.profiles if self.profile == Profile() else {}
+        self._run("list", lambda *_: (files_in(every), _fitting(saved, every)), self._listed)
+
+    def show(self, file: Path) -> None:
+        self._shown, profile = file, self.profile
+        self._run(
+            "preview", lambda _, progress: preview(file, profile, progress), self._previewed, short=True
+        )
+
+    def use(self, profile: Profile, saved_name: str | None = None) -> None:
+        self.profile, self.imported = profile, None
+        self.saved_name = self.saved_name if saved_name is None else saved_name
+        if self._shown:
+            self.show(self._shown)
+        paths, known = self.paths, self.session.snapshot.batches
+        self._run("read", lambda _, progress: import_files(paths, profile, progress, known=known), self._read)
+        self.read.emit()
+
+    def use_saved(self, name: str) -> None:
+        """With no name, every choice goes back to the guess."""
+        saved = self.session.snapshot.profiles.get(name, Profile())
+        # Batches drawn by hand belong to the files that they were drawn on.
+        self.use(replace(saved, intervals=(), cut=None if saved.cut == "hand" else saved.cut), name)
+
+    def choose(self, name: str, value: Any, source: str = "", subject: str = "") -> None:
+        self.use(self.profile.choose(name, value, source=source, subject=subject))
+
+    def finished_profile(self) -> Profile:
+        return replace(self.profile, looks=self.imported.looks if self.imported else ())
+
+    def commit(self, done: Any) -> None:
+        """Add the batches to the project. Choices that the user made are kept for files like these."""
+        imported, profile = self.imported or Imported(), self.finished_profile()
+        name = (self.saved_name or self.paths[0].name) if self.profile != Profile() else ""
+
+        def add(project: Project, progress: Progress) -> Addition:
+            if name:
+                project.set_profile(name, profile)
+            _remember_other_names(project, profile, imported)
+            losses = [*(refusal.message for refusal in imported.refusals), *map(str, imported.left_out)]
+            return project.add_batches(imported.batches, progress, profile=profile, notes=losses)
+
+        self._run("add", add, done)
+        self.read.emit()
+
+    def stop(self) -> None:
+        while self.tasks:
+            self.session.drop(self.tasks.popitem()[1])
+
+    def _run(self, kind: str, job: Any, done: Any, short: bool = False) -> None:
+        self.session.drop(self.tasks.get(kind))
+        title = {"read": "Reading files", "add": "Importing"}.get(kind, "")
+        self.tasks[kind] = self.session.run(
+            job, title, short=short, done=done, failed=self.failed.emit, ended=lambda: self.tasks.pop(kind)
+        )
+
+    def _listed(self, result: tuple[list[Path], str]) -> None:
+        self.files, fitting = result
+        if fitting:
+            self.use_saved(fitting)
+        else:
+            self.use(self.profile)
+        self.listed.emit()
+
+    def _previewed(self, previews: tuple[Preview, ...]) -> None:
+        self.previews = previews
+        self.previewed.emit()
+
+    def _read(self, imported: Imported) -> None:
+        self.imported = imported
+        self.read.emit()
+
+
+def _fitting(saved: Any, paths: Sequence[Path]) -> str:
+    looks = looks_of(paths) if saved else ()
+    return next((name for name in reversed(list(saved)) if saved[name].fits(looks)), "")
+
+
+def _remember_other_names(project: Project, profile: Profile, imported: Imported) -> None:
+    """So that a model knows its signals by their names in the files too, and runs without the profile."""
+    setup, signals = project.snapshot().setup, signal_names(imported.batches)
+    others = {old: setup.name_in_use(new) for old, new in profile.names.items() if new in signals}
+    project.set_setup(replace(setup, renames={**others, **setup.renames}))
