@@ -18,7 +18,7 @@ Symptom = Literal["high", "low", "scattered"]
 FALSE_WARNINGS = 0.01  # the chance, at any one look, for a model that has not drifted
 WINDOWS = (5, 10, 20)  # latest batches: the short one sees a jump soon, the long one a slow creep
 LEVEL = FALSE_WARNINGS / (3 * len(WINDOWS))  # for each symptom in each window
-WORTH_A_WARNING = 1.25  # times the held-out error
+WORTH_A_WARNING = 1.5  # times the held-out error: a 95% band then holds about 80%
 MOST_FOR_EXACT = 60  # held-out batches; beyond, the normal approximation errs on the quiet side
 
 
