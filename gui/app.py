@@ -13,6 +13,7 @@ from engine.progress import Progress, each
 from gui import files
 from gui.bridge import Task
 from gui.crashes import catch_crashes, start_log
+from gui.page import PAGES
 from gui.settings import settings
 from gui.theme import icon, theme
 from gui.window import Window
@@ -21,7 +22,7 @@ SWITCH_INTERVAL_S = 0.0002  # Python's own 5 ms lets a busy engine starve a repa
 COLLECT_EVERY_MS = 1000
 FULL_COLLECTION_EVERY = 30
 # None of these makes a Qt object as it is imported, so the engine's thread may do it.
-WARMED = "engine.importing.importer", "gui.replay.page", "gui.train.page", "gui.models.page", "gui.reports"
+WARMED = "gui.importing", *(page.rpartition(".")[0] for page in PAGES.values()), "gui.reports"
 
 
 def run_window(project: Path | None = None, demo: bool = False) -> int:

@@ -25,12 +25,15 @@ def open_project(session: Session, parent: QWidget, path: Path | None = None) ->
         session.open_project(path, lambda: session.show_page(_first_page(session)))
 
 
-def open_example(session: Session, parent: QWidget, process_id: str) -> None:
+def open_example(session: Session, parent: QWidget, process_id: str, live: bool = False) -> None:
+    """It opens replaying or, if `live`, following a simulated plant."""
     if _may_leave(session, parent):
         session.switch(
             lambda progress: import_module("engine.project.example").create_example(process_id, progress),
             "Preparing the example",
-            lambda: session.show_page("Replay", play=True),
+            lambda: (
+                session.show_page("Live", simulate=True) if live else session.show_page("Replay", play=True)
+            ),
         )
 
 
@@ -50,6 +53,10 @@ def save_as(session: Session, parent: QWidget) -> None:
 
 def import_files(session: Session, parent: QWidget, paths: Sequence[Path] = ()) -> None:
     session.when_ready(lambda: import_module("gui.importing").start_import(session, parent, list(paths)))
+
+
+def import_folder(session: Session, parent: QWidget) -> None:
+    session.when_ready(lambda: import_module("gui.importing").start_folder_import(session, parent))
 
 
 def open_dropped(session: Session, parent: QWidget, paths: list[Path]) -> None:

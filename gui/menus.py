@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QUrl
@@ -67,6 +68,7 @@ class Menus(QObject):
         _add(menu, "Save &as…", "Ctrl+Shift+S", window.save_as)
         menu.addSeparator()
         _add(menu, "&Import files…", "Ctrl+I", lambda: files.import_files(session, window))
+        _add(menu, "Import a &folder…", "Ctrl+Shift+I", lambda: files.import_folder(session, window))
         _add(menu, "&Export report…", "Ctrl+E", lambda: session.when_ready(window.export_report))
         menu.addSeparator()
         _add(menu, "E&xit", "Ctrl+Q", window.close)
@@ -91,7 +93,7 @@ class Menus(QObject):
             action.setChecked(choice == theme.choice)
 
     def _fill_help(self, menu: QMenu) -> None:
-        self.help = menu
+        _add(menu, "&Manual", "F1", self._open_manual)
         _add(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
         _add(menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home())))
         menu.addSeparator()
@@ -118,6 +120,10 @@ class Menus(QObject):
         ):
             action.setText(f"{verb}: {no_mnemonic(label)}" if label else verb)
             action.setEnabled(bool(label))
+
+    def _open_manual(self) -> None:
+        manual = import_module("gui.manual").Manual
+        (self._window.findChild(manual) or manual(self._window)).open_at(self._window.page_name)
 
     def _tell(self, text: str) -> None:
         message_box(self._window, text, QMessageBox.Icon.NoIcon).open()

@@ -21,7 +21,7 @@ from gui.widgets.layout import button, row
 from gui.widgets.panels import Card
 from gui.widgets.text import ElidedLabel
 
-Drawn = TypeVar("Drawn", Mark, Spans)
+Drawn = TypeVar("Drawn", bound=Mark | Spans)
 MOST_READINGS = 8
 ZOOM_STEP = 1.5
 

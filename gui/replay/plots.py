@@ -6,7 +6,7 @@ from math import inf
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QToolButton
+from PySide6.QtWidgets import QComboBox
 
 from engine.arrays import FloatArray
 from engine.batch import Batch
@@ -17,8 +17,7 @@ from engine.reports.events import Event, Specification, results_of
 from gui.plots.marks import Band, Line, Points, Range
 from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans, phase_spans
-from gui.theme import icon
-from gui.widgets.layout import choice, offer
+from gui.widgets.layout import choice, close_button, offer
 
 AXIS_WIDTH = 62  # the same for all, so that their ages line up
 FORECAST = 2  # its colour
@@ -166,6 +165,7 @@ class SignalPlot(AgePlot):
     """One signal, of the user's choosing, inside its normal range."""
 
     picked = Signal()
+    dismissed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -173,14 +173,13 @@ class SignalPlot(AgePlot):
             self.add(Envelope("faint", "Normal range", 0.22)),
             self.add(Line("text", width=1.4)),
         )
-        self.signal, self.remove_button = choice("Signal", 6), QToolButton()
+        self.signal, self.remove_button = (
+            choice("Signal", 6),
+            close_button("Remove this plot", self.dismissed.emit),
+        )
         self.signal.setProperty("role", "title")
         self.signal.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.signal.setMaximumWidth(320)
-        self.remove_button.setIcon(icon("close"))
-        self.remove_button.setProperty("role", "quiet")
-        self.remove_button.setToolTip("Remove this plot")
-        self.remove_button.setAccessibleName("Remove this plot")
         self.title.hide()
         self.header.insertWidget(0, self.signal)
         self.header.addWidget(self.remove_button)

@@ -66,7 +66,7 @@ class SignalStack(QWidget):
     def _new_plot(self, position: int) -> SignalPlot:
         plot = SignalPlot()
         plot.picked.connect(lambda: self._replace(position, [plot.signal.currentData()]))
-        plot.remove_button.clicked.connect(lambda: self._replace(position, []))
+        plot.dismissed.connect(lambda: self._replace(position, []))
         self._box.addWidget(plot, 3)
         _match(plot, self._main)
         plot.view.sigStateChanged.connect(partial(self._follow, plot))

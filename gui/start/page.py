@@ -48,6 +48,7 @@ class StartPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.import_button = button("Import files…", lambda: files.import_files(session, self), "primary")
+        self.folder_button = button("Import a folder…", lambda: files.import_folder(session, self))
         self.open_button = button("Open project…", lambda: files.open_project(session, self))
         self.examples = {
             process: Tile(
@@ -55,6 +56,12 @@ class StartPage(Page):
             )
             for process, (title, text) in EXAMPLES.items()
         }
+        plant = ElidedLabel(
+            "Penicillin vessels that write their files as they run, followed on the Live page.", "muted"
+        )
+        self.live_example = Tile(
+            "A running plant", plant, partial(files.open_example, session, self, "penicillin", live=True)
+        )
         self._recent_heading, self._recent = Label("Recent projects", "lead"), _two_abreast([])
         self.recent: list[Tile] = []
         content = holding(
@@ -93,7 +100,7 @@ class StartPage(Page):
             "Process exports and lab sheets, as CSV or Excel files, just as they come. "
             "You can also drop files or a folder anywhere on this window."
         )
-        buttons = row(self.import_button, self.open_button, STRETCH)
+        buttons = row(self.import_button, self.folder_button, self.open_button, STRETCH)
         return holding(
             column(Label("Start from your batches", "lead"), Label(hint, "muted", wrap=True), buttons)
         )
@@ -101,6 +108,7 @@ class StartPage(Page):
     def _example_section(self) -> QWidget:
         hint = "Simulated batches. A model is trained on most of them, then replays one that it has not seen."
         tiles = _two_abreast(list(self.examples.values()))
+        tiles.addWidget(self.live_example, tiles.rowCount(), 0, 1, 2)
         return holding(column(Label("Try an example", "lead"), Label(hint, "muted", wrap=True), tiles))
 
 

@@ -1,6 +1,7 @@
 """Methods on the same held-out batches, ranked as they finish."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QStackedLayout, QWidget
@@ -83,7 +84,7 @@ class CompareTab(QWidget):
         self._screens.addWidget(holding(column(card, (self.figures, 1))))
         self.table.chosen.connect(self._selection_changed)
 
-    def start(self, recipe: Recipe, ids: Sequence[str], **callbacks: object) -> None:
+    def start(self, recipe: Recipe, ids: Sequence[str], **callbacks: Any) -> None:
         self._name, self._count, self._running = job_name(recipe), len(ids) + 1, True
         self.entries, self._kept = [], []
         self._show_ranking()

@@ -22,7 +22,8 @@ class MethodPicker(QWidget):
     def __init__(self, final: bool) -> None:
         super().__init__()
         self.final, self._methods = final, methods_for(final)
-        self.wanted = QCheckBox("The value at the en&d" if final else "The value &now", checked=True)
+        self.wanted = QCheckBox("The value at the en&d" if final else "The value &now")
+        self.wanted.setChecked(True)
         self.methods, self.summary = choice("Method"), Label(role="muted", wrap=True)
         self.fold = _fold_button()
         self.fields: dict[str, QLineEdit | QComboBox] = {}
@@ -87,7 +88,9 @@ class MethodPicker(QWidget):
 
 
 def _fold_button() -> QToolButton:
-    fold = QToolButton(text="Settings", checkable=True)
+    fold = QToolButton()
+    fold.setText("Settings")
+    fold.setCheckable(True)
     fold.setProperty("role", "quiet")
     fold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     return fold

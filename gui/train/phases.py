@@ -8,7 +8,7 @@ from itertools import count, pairwise
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from engine.arrays import FloatArray
 from engine.errors import InputError
@@ -21,9 +21,9 @@ from gui.plots.exhibits import ExhibitGrid
 from gui.plots.marks import Band, Line
 from gui.plots.plot import Plot
 from gui.plots.spans import Spans, phase_spans
-from gui.theme import icon, theme
+from gui.theme import theme
 from gui.train.jobs import Review
-from gui.widgets.layout import STRETCH, button, clear, column, row
+from gui.widgets.layout import STRETCH, button, clear, close_button, column, row
 from gui.widgets.numbers import hours_box
 from gui.widgets.panels import Card
 from gui.widgets.text import Label
@@ -43,12 +43,9 @@ class PhaseRow(QWidget):
         self.start.setSingleStep(float(f"{last_h / 200:.1g}"))
         self.start.setEnabled(phase.start_h > 0)
         self.start.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 15))
-        self.transition = QCheckBox("Transition", checked=phase.transition)
-        self.remove = QToolButton(icon=icon("close"), toolTip="Remove: the phase before it then goes on")
-        self.remove.setAccessibleName("Remove the phase")
-        self.remove.setProperty("role", "quiet")
+        self.transition, self.remove = QCheckBox("Transition"), close_button("Remove the phase", remove)
+        self.transition.setChecked(phase.transition)
         self.remove.setEnabled(phase.start_h > 0)
-        self.remove.clicked.connect(lambda: remove())
         row((self.name, 1), Label("from", "muted"), self.start, self.transition, self.remove, on=self)
         for signal in (self.name.textChanged, self.start.valueChanged, self.transition.toggled):
             signal.connect(self.edited)

@@ -11,9 +11,12 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
+
+from gui.theme import icon
 
 PAGE_MARGIN = 12
 STRETCH = None
@@ -74,6 +77,16 @@ def button(
 ) -> QPushButton:
     made = QPushButton(text)
     made.setProperty("role", role)
+    made.clicked.connect(lambda: clicked())
+    return made
+
+
+def close_button(purpose: str, clicked: Callable[[], object]) -> QToolButton:
+    made = QToolButton()
+    made.setIcon(icon("close"))
+    made.setProperty("role", "quiet")
+    made.setToolTip(purpose)
+    made.setAccessibleName(purpose)
     made.clicked.connect(lambda: clicked())
     return made
 

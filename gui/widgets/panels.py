@@ -4,10 +4,9 @@ from collections.abc import Callable
 from typing import Literal
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QFrame, QSizePolicy, QWidget
 
-from gui.theme import icon
-from gui.widgets.layout import STRETCH, Item, button, column, row
+from gui.widgets.layout import STRETCH, Item, button, close_button, column, row
 from gui.widgets.text import ElidedLabel, Label, set_tone
 
 Tone = Literal["", "warning", "error"]
@@ -47,9 +46,10 @@ class Banner(QFrame):
         self.setProperty("role", "banner")
         self._sign, self._label = Label(role="heading"), Label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        row(self._sign, (self._label, 1), on=self).setContentsMargins(10, 5, 6, 5)
+        line = row(self._sign, (self._label, 1), on=self)
+        line.setContentsMargins(10, 5, 6, 5)
         if closable:
-            self._add_close_button()
+            line.addWidget(close_button("Dismiss the message", self.clear))
         self.hide()
 
     @property
@@ -71,15 +71,6 @@ class Banner(QFrame):
 
     def clear(self) -> None:
         self.say("")
-
-    def _add_close_button(self) -> None:
-        close = QToolButton(self)
-        close.setIcon(icon("close"))
-        close.setProperty("role", "quiet")
-        close.setAccessibleName("Dismiss the message")
-        close.clicked.connect(self.clear)
-        if layout := self.layout():
-            layout.addWidget(close)
 
 
 class EmptyState(QWidget):

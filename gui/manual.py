@@ -1,0 +1,108 @@
+"""The manual, read from the Markdown files that ship with the application."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from PySide6.QtCore import QSize, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QImageReader, QTextCursor, QTextDocument, QTextTable
+from PySide6.QtWidgets import QLineEdit, QListWidget, QTextBrowser, QWidget
+
+from gui.theme import theme
+from gui.widgets.layout import column, row
+
+TOPICS = {
+    "Start": "tutorial",
+    "Data": "data",
+    "Train": "training",
+    "Replay": "replay",
+    "Live": "live",
+    "Models": "projects",
+}
+WIDEST_PICTURE = 720
+
+
+def manual_folder() -> Path:
+    """A wheel carries docs/ as resources/manual; a checkout has it where it is written."""
+    resources = Path(str(files("resources")))
+    return resources / "manual" if (resources / "manual").is_dir() else resources.parent / "docs"
+
+
+class Manual(QWidget):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Brothcast manual")
+        self.resize(parent.size().boundedTo(QSize(1060, 720)))
+        self._texts = {path: path.read_text(encoding="utf-8") for path in _pages()}
+        self.search, self.topics, self.text = (
+            QLineEdit(placeholderText="Search"),
+            QListWidget(),
+            QTextBrowser(),
+        )
+        self.search.setAccessibleName("Search the manual")
+        self.topics.addItems([text.partition("\n")[0].lstrip("# ") for text in self._texts.values()])
+        self.topics.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.text.setOpenLinks(False)
+        row((column(self.search, self.topics), 1), (self.text, 3), on=self, margin=10)
+        self.topics.currentRowChanged.connect(self._show_topic)
+        self.search.textChanged.connect(self._filter)
+        self.search.returnPressed.connect(lambda: self.text.find(self.search.text()))
+        self.text.anchorClicked.connect(self._follow)
+
+    def open_at(self, page: str) -> None:
+        names = [path.stem for path in self._texts]
+        self.topics.setCurrentRow(names.index(TOPICS[page]) if TOPICS[page] in names else 0)
+        self.show()
+        self.activateWindow()
+
+    def _show_topic(self, position: int) -> None:
+        self._path = list(self._texts)[position]
+        self.text.setSearchPaths([str(self._path.parent)])
+        self.text.setMarkdown(self._texts[self._path])
+        _typeset(self.text.document(), self._path.parent)
+        self.text.find(self.search.text())
+
+    def _filter(self, words: str) -> None:
+        for position, text in enumerate(self._texts.values()):
+            self.topics.setRowHidden(position, words.casefold() not in text.casefold())
+
+    def _follow(self, link: QUrl) -> None:
+        target = (self._path.parent / link.path()).resolve()
+        if not link.isRelative():
+            QDesktopServices.openUrl(link)
+        elif target in self._texts:
+            self.topics.setCurrentRow(list(self._texts).index(target))
+
+
+def _pages() -> list[Path]:
+    """Those of the window's pages first, in its order."""
+    order = {name: position for position, name in enumerate(TOPICS.values())}
+    paths = manual_folder().resolve().rglob("*.md")
+    return sorted(paths, key=lambda path: (len(path.parts), order.get(path.stem, len(order)), path.stem))
+
+
+def _typeset(document: QTextDocument, folder: Path) -> None:
+    """Qt's Markdown has no room around headings or in tables, and shows pictures at their full size."""
+    document.setDocumentMargin(18)
+    block = document.begin()
+    while block.isValid():
+        cursor, shape = QTextCursor(block), block.blockFormat()
+        if shape.headingLevel():
+            shape.setTopMargin(16)
+            shape.setBottomMargin(6)
+            cursor.setBlockFormat(shape)
+        _fit_picture(cursor, folder)
+        block = block.next()
+    for table in document.rootFrame().childFrames():
+        if isinstance(table, QTextTable):
+            grid = table.format()
+            grid.setCellPadding(5)
+            grid.setBorderCollapse(True)
+            grid.setBorderBrush(theme.colour("outline"))
+            table.setFormat(grid)
+
+
+def _fit_picture(cursor: QTextCursor, folder: Path) -> None:
+    cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
+    if (picture := cursor.charFormat().toImageFormat()).isValid():
+        picture.setWidth(min(QImageReader(str(folder / picture.name())).size().width(), WIDEST_PICTURE))
+        cursor.setCharFormat(picture)
