@@ -43,7 +43,7 @@ def drift_warnings(snapshot: Snapshot, progress: Progress = silent) -> dict[int,
     for version, share in each([v for v in snapshot.versions if snapshot.is_in_use(v)], progress):
         found = _judged(version.model, unseen_batches(snapshot, version.model)[-max(WINDOWS) :], share)
         if found.drifted:
-            warnings[version.number] = f"{version.model.label}. {found.headline}"
+            warnings[version.number] = found.headline.replace("This model", f'"{version.model.label}"', 1)
     return warnings
 
 

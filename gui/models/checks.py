@@ -104,7 +104,7 @@ class OldAndNewPanel(_CheckPanel):
         self.other.currentIndexChanged.connect(self._compare)
         self._chooser = holding(row(Label("Against"), self.other, STRETCH))
         self.table, self.figure = TableView("Old against new"), FigureView()
-        row((self.table, 4), (self.figure, 3), on=self.results)
+        row((self.table, 1), (self.figure, 1), on=self.results)
         column(self._chooser, self.finding, (self.results, 1), on=self).addStretch(0)
 
     def show_version(self, version: Version, against: int | None = None) -> None:

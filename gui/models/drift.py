@@ -36,4 +36,4 @@ class DriftWatch(QObject):
     def _tell(self, warnings: dict[int, str]) -> None:
         if news := [text for number, text in warnings.items() if number not in self._told]:
             self._told.update(warnings)
-            self._session.warn(f"{' '.join(news)} See the Models page.")
+            self._session.warn("\n".join(news) + " See the Models page.")

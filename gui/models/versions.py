@@ -1,7 +1,5 @@
 """The table of versions, and what can be done with the chosen one."""
 
-from importlib import import_module
-
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -14,6 +12,7 @@ from gui.models.checks import OldAndNewPanel, UpkeepPanel
 from gui.models.facts import FactsPanel
 from gui.models.state_dialog import StateDialog
 from gui.models.wording import HEADER, version_row
+from gui.reports import export_model_report
 from gui.session import Session
 from gui.widgets.dialogs import ask_open_path, ask_save_path
 from gui.widgets.layout import STRETCH, button, column, row
@@ -90,7 +89,7 @@ class VersionsPanel(QWidget):
 
     def export_report(self) -> None:
         if self.version:
-            import_module("gui.reports").export_model_report(self._session, self, self.version.model)
+            export_model_report(self._session, self, self.version.model)
 
     def _lay_out(self) -> None:
         self.tabs.addTab(self.upkeep, "On new batches")

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.model.recipe import Recipe
 from engine.training.train import train
+from gui.reports.dialog import ReportDialog
 from tests.gui.driving import add_batches, click, go_to, settle
 from tests.planted import planted_batches
 
@@ -82,7 +83,7 @@ def test_drift_is_shown_as_batches_arrive_and_one_click_retrains_and_compares(wi
 def test_drift_is_told_once_on_whichever_page_is_showing(window, page):
     go_to(window, "Start")
     add_batches(window, READING_HIGHER[:-1])
-    assert window.banner.text.startswith("titre now, PLS v1. This model has drifted")
+    assert window.banner.text.startswith('"titre now, PLS v1" has drifted')
     window.banner.clear()
     add_batches(window, READING_HIGHER)
     assert window.banner.text == ""
@@ -111,6 +112,14 @@ def test_a_model_goes_to_another_project_as_a_file_and_a_damaged_one_is_refused(
     settle(window)
     assert "damaged" in page.banner.text
     assert [row[1] for row in page.versions.table.rows] == ["titre now, PLS v1"]
+
+
+def test_the_model_report_opens_from_the_page(window, page):
+    click(page.versions.report)
+    settle(window)
+    dialog = window.findChild(ReportDialog)
+    assert dialog.isVisible()
+    dialog.reject()
 
 
 def test_the_history_is_searched_and_exported_whole(window, page, answer_files, tmp_path):
