@@ -8,7 +8,7 @@ COMMANDS = {
     "train": "train and validate a model",
     "compare": "rank methods on the same held-out batches",
     "predict": "run a model over batches, and write predictions or a report",
-    "report": "write a model report",
+    "report": "write a model report, or batch reports from a project",
     "watch": "follow running batches",
     "self-test": "check this installation against known values",
 }

@@ -32,13 +32,13 @@ def score(checks: Checks) -> Scores:
     checks = checks.scored
     if not len(checks):
         return Scores(0, np.nan, np.nan, np.nan, np.nan, np.nan, 0, np.nan)
-    spread = checks.measured.var()
+    spread, bias = checks.measured.var(), float(checks.error.mean())
     return Scores(
         count=len(checks),
         rmse=rms(checks.error),
         baseline_rmse=rms(checks.baseline - checks.measured),
         mae=float(np.abs(checks.error).mean()),
-        bias=float(checks.error.mean()),
+        bias=bias if abs(bias) > 1e-9 * rms(checks.error) else 0.0,  # the rest is rounding
         r2=float(1 - (checks.error**2).mean() / spread) if spread > 0 else np.nan,
         inside=int(checks.inside.sum()),
         width=float((checks.upper - checks.lower).mean()),

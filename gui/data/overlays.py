@@ -65,7 +65,8 @@ class Overlays(QWidget):
     def offer_signals(self) -> None:
         batches, setup = self._session.snapshot.batches, self._session.snapshot.setup
         names = names_in_use(batches, setup)
-        offer(self.signal, {name: name + " (left out)" * (name in setup.left_out) for name in names})
+        wanted = self.signal.currentData() or setup.name_in_use(_liveliest(batches[0]))
+        offer(self.signal, {name: name + " (left out)" * (name in setup.left_out) for name in names}, wanted)
         offer(self.quality, {name: name for name in quality_names(batches)})
         self.quality_plot.setVisible(self.quality.count() > 0)
         self._fetch()
@@ -120,6 +121,12 @@ class Overlays(QWidget):
             points += timed or [(batch.duration, batch.final_value(name))]
         ages, values = np.array(points, float).reshape(-1, 2).T
         return ages, values
+
+
+def _liveliest(batch: Batch) -> str:
+    """A signal worth seeing first, which an initial condition or a set point is not."""
+    series = batch.readings[:20_000].by_signal()
+    return next((name for name, (_, value) in series.items() if len(np.unique(value)) > 20), "")
 
 
 def _plot(title: str, chooser: QComboBox) -> Plot:

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QProgressBar, QSplitter, QTabWidget, QWidget
 
 from engine.importing.outcome import Imported
+from engine.importing.preview import Preview
 from engine.project.adding import Addition
 from gui.importing.account import Account
 from gui.importing.batches import BatchesTab
@@ -21,7 +22,7 @@ from gui.widgets.panels import Banner
 from gui.widgets.table import TableView
 from gui.widgets.text import ElidedLabel
 
-READING_HEADER = "Batch", "Time", "Age (h)", "Signal", "Unit", "Value", "Status"
+READING_HEADER = "Batch", "Time", "Time (h)", "Signal", "Unit", "Value", "Status"
 
 
 class ImportDialog(QDialog):
@@ -64,7 +65,7 @@ class ImportDialog(QDialog):
 
     def _show_table(self) -> None:
         table = self.raw.table
-        self.readings.fill(READING_HEADER, table.understood)
+        self.readings.fill(*_understood(table))
         self.choices.show_table(table)
         self.columns.show_table(table)
 
@@ -96,6 +97,14 @@ class ImportDialog(QDialog):
         self.draft.session.bridge.activity.disconnect(self._show_progress)
         self.draft.stop()
         self.deleteLater()
+
+
+def _understood(table: Preview) -> tuple[list[str], list[list[str]]]:
+    """Other files may settle the batch and its start, so those show only where this table gives them."""
+    timed = any(cells[1] for cells in table.understood)
+    named = any(one.role == "batch" for one in table.columns)
+    shown = [*[0] * named, 1 if timed else 2, 3, 5, 4, 6]
+    return [READING_HEADER[i] for i in shown], [[cells[i] for i in shown] for cells in table.understood]
 
 
 def _warning(imported: Imported) -> str:

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog
+
+from gui.data.signals import NAME, RECORDED, SILENCE
+from tests.gui.driving import add_batches, click, go_to, settle
+from tests.planted import altered, planted_batches
+
+
+@pytest.fixture
+def page(window):
+    first, second, *others = planted_batches(5)
+    add_batches(window, [first, altered(second, "heat", lambda _: 52.0, 20, 40), *others])
+    return go_to(window, "Data")
+
+
+def signals_dialog(page):
+    click(page.signals_button)
+    return page.findChild(QDialog)
+
+
+def test_an_empty_page_says_what_to_do(window):
+    assert go_to(window, "Data").empty.isVisible()
+
+
+def test_a_frozen_probe_is_listed_and_a_click_shows_it(window, page):
+    page.batches.table.select(1)
+    assert page.trouble.table.rows == [(20.5, 40.0, "Frozen", "heat")]
+    page.trouble.table.select(0)
+    settle(window)
+    age, value, _ = page.overlays.front.shown
+    assert set(value[(age > 20) & (age <= 40)]) == {52.0}
+
+
+def test_batches_are_excluded_with_a_reason_and_stay_selected(window, page):
+    page.batches.table.select(2)
+    click(page.batches.exclude)
+    asked = page.findChild(QDialog)
+    asked.edit.setText("<b>contaminated</b>")
+    asked.accept()
+    settle(window)
+    assert page.batches.table.rows[2][-1] == "Excluded: <b>contaminated</b>"
+    assert page.batches.table.selected() == [2]
+    assert len(window.session.snapshot.batches_with("train")) == 4
+
+
+def test_signals_are_renamed_left_out_and_derived_with_the_readings_untouched(window, page):
+    before, dialog = window.session.snapshot.batches, signals_dialog(page)
+    click(dialog.derived.add)
+    dialog.table.item(0, NAME).setText("sugar")
+    dialog.table.item(0, SILENCE).setText("2,5")
+    dialog.table.item(3, RECORDED).setCheckState(Qt.CheckState.Unchecked)
+    dialog.accept()
+    settle(window)
+    setup = window.session.snapshot.setup
+    assert (setup.renames, setup.left_out, setup.max_silence_h) == (
+        {"feed": "sugar"},
+        ("stirring",),
+        {"sugar": 2.5},
+    )
+    assert window.session.snapshot.batches is before
+    page.overlays.choose_signal("feed total")
+    settle(window)
+    assert page.overlays.front.shown[1][-1] == pytest.approx(0.5 * np.sum(before[0].readings.of("feed")[1]))
+
+
+def test_two_signals_of_one_batch_cannot_get_one_name(window, page):
+    dialog = signals_dialog(page)
+    dialog.table.item(0, NAME).setText("Air")
+    dialog.accept()
+    settle(window)
+    assert "are in the same batch" in dialog.banner.text
+    assert not window.session.snapshot.setup.renames

@@ -1,0 +1,125 @@
+import pytest
+from PySide6.QtWidgets import QDialog
+
+from engine.importing.profile import Profile
+from gui.importing import start_import
+from gui.importing.by_hand import HandDialog
+from gui.importing.dialog import ImportDialog
+from tests.gui.driving import click, settle
+
+
+def written(path, header, rows):
+    path.write_text("\n".join([header, *rows]), encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def log(tmp_path):
+    """Six hours whose date could be 3 April or 4 March."""
+    rows = [f"03/04/2024 {hour:02}:{minute}0;{hour},5;7" for hour in range(8, 14) for minute in range(6)]
+    return written(tmp_path / "run7.csv", "Time;Temp [°C];pH_1", rows)
+
+
+@pytest.fixture
+def tidy(tmp_path):
+    return written(
+        tmp_path / "tidy.csv", "batch,time_h,feed,air", [f"A,{hour},{hour}.5,1" for hour in range(40)]
+    )
+
+
+def opened(window, *paths):
+    start_import(window.session, window, list(paths))
+    settle(window)
+    return window.findChildren(ImportDialog)[-1]
+
+
+def pick(window, box, key):
+    box.setCurrentIndex(box.findData(key))
+    assert box.currentData() == key
+    box.activated.emit(box.currentIndex())
+    settle(window)
+
+
+def finish(window, dialog):
+    click(dialog.import_button)
+    settle(window)
+    return window.session.snapshot.batches
+
+
+def test_an_ambiguous_date_is_asked_and_the_answer_is_offered_again(window, log, tmp_path):
+    dialog = opened(window, log)
+    assert "03/04/2024" in dialog.question.banner.text
+    assert not dialog.import_button.isEnabled()
+    pick(window, dialog.question.answers, "dmy")
+    assert dialog.readings.rows[0][:4] == ["2024-04-03T08:00:00", "Temp", "8.5", "°C"]
+    assert finish(window, dialog)[0].started_at.month == 4
+
+    later = tmp_path / "run8.csv"
+    later.write_text(log.read_text("utf-8").replace("03/04", "05/04"), "utf-8")
+    dialog = opened(window, later)
+    assert dialog.profiles.saved.currentText() == "run7.csv"
+    assert [batch.started_at.day for batch in finish(window, dialog)] == [3, 5]
+
+
+def test_a_guess_can_be_changed_and_saved_for_the_command_line(window, log, tmp_path, answer_files):
+    dialog = opened(window, log)
+    pick(window, dialog.choices.boxes["date_order"], "mdy")
+    dialog.columns.table.select(2)
+    pick(window, dialog.columns.role, "ignored")
+    answer_files(tmp_path / "site.bcimport")
+    click(dialog.profiles.save)
+    (batch,) = finish(window, dialog)
+    assert (batch.started_at.month, batch.readings.names) == (3, ("Temp",))
+    (choices,) = Profile.load(tmp_path / "site.bcimport").sources.values()
+    assert (choices.date_order, choices.roles) == ("mdy", {"pH_1": "ignored"})
+
+
+def test_a_name_changed_on_import_stays_known_to_later_models(window, tidy):
+    dialog = opened(window, tidy)
+    dialog.tabs.setCurrentWidget(dialog.columns)
+    dialog.columns.table.select(2)
+    click(dialog.columns.rename)
+    asked = dialog.findChild(QDialog)
+    asked.edit.setText("sugar")
+    asked.accept()
+    settle(window)
+    assert finish(window, dialog)[0].readings.names == ("sugar", "air")
+    assert window.session.snapshot.setup.renames == {"feed": "sugar"}
+
+
+def test_a_bad_file_is_named_and_the_others_are_kept(window, tidy, tmp_path):
+    (tmp_path / "photo.csv").write_bytes(bytes(range(256)) * 20)
+    dialog = opened(window, tmp_path / "photo.csv", tidy)
+    assert "photo.csv" in dialog.banner.text
+    assert [batch.name for batch in finish(window, dialog)] == ["A"]
+
+
+def test_a_lab_sheet_joins_batches_that_were_imported_before(window, tidy, tmp_path):
+    finish(window, opened(window, tidy))
+    dialog = opened(window, written(tmp_path / "lab.csv", "batch,time_h,titre", ["a,10,1.5", "Z,10,2"]))
+    assert "1 lab results found no batch" in dialog.banner.text
+    assert finish(window, dialog)[0].final_value("titre") == 1.5
+
+
+def test_batches_can_be_dragged_out_on_a_plot(window, log):
+    dialog = opened(window, log)
+    pick(window, dialog.question.answers, "dmy")
+    dialog.tabs.setCurrentWidget(dialog.batches)
+    click(dialog.batches.draw)
+    settle(window)
+    hand = dialog.findChild(HandDialog)
+    hand.drawn[0].region.setRegion((1, 2.95))
+    click(hand.add)
+    hand.end.setValue(5.05)
+    hand.start.setValue(4)
+    hand.accept()
+    settle(window)
+    found = [(b.name, b.started_at.hour, round(b.duration, 2)) for b in finish(window, dialog)]
+    assert found == [("Batch 1", 9, 1.83), ("Batch 2", 12, 1.0)]
+
+
+def test_cancelling_adds_nothing(window, tidy):
+    start_import(window.session, window, [tidy])
+    window.findChild(ImportDialog).reject()
+    settle(window)
+    assert window.session.snapshot.batches == ()
