@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from math import ceil
+from math import ceil, floor, log10
 from typing import Any
 
 import pyqtgraph as pg
@@ -20,7 +20,7 @@ class Axis(pg.AxisItem):
         self.categories: Sequence[str] = ()
         self.suffix = ""  # a unit on each tick, where there is no room for a label
         self.setStyle(maxTickLevel=0, tickLength=0, tickTextOffset=5, hideOverlappingLabels=False)
-        self.setTickDensity(1.6 if side == "bottom" else 1.25)
+        self.enableAutoSIPrefix(False)
 
     def name(self, text: str) -> None:
         self.setLabel(escape(text))
@@ -30,8 +30,14 @@ class Axis(pg.AxisItem):
         self.setTextPen(theme.colour("muted"))
         self.setTickPen(theme.colour("border"))
 
-    def updateAutoSIPrefix(self) -> None:
-        """Nothing: pyqtgraph's would set the label anew at every change of range."""
+    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
+        """The least round step that leaves its labels room."""
+        line = QFontMetrics(self.font()).height()
+        pixels = 4 * line if self.orientation == "bottom" else min(max(size / 6, line), 2 * line)
+        if not (least := abs(high - low) * pixels / max(size, 1)):
+            return []
+        decade = 10.0 ** floor(log10(least))
+        return [(next(n * decade for n in (1, 2, 5, 10, 20) if n * decade >= least), 0)]
 
     def tickValues(self, low: float, high: float, size: float) -> Any:
         if not self.categories:

@@ -184,9 +184,6 @@ class Points(Mark):
         super().__init__(colour, name, opacity)
         self.size, self.symbol = size, symbol
 
-    def pixelPadding(self) -> float:
-        return self.size / 2
-
     def reading(self, at: QPointF) -> str:
         x, y, _ = self.shown
         width, height = self.getViewBox().viewPixelSize()

@@ -19,7 +19,7 @@ from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans, phase_spans
 from gui.widgets.layout import choice, close_button, offer
 
-AXIS_WIDTH = 62  # the same for all, so that their ages line up
+AXIS_WIDTH = 60  # the same for all, so that their ages line up
 FORECAST = 2  # its colour
 
 
@@ -66,15 +66,14 @@ class QualityPlot(AgePlot):
         self._shown_events = -1
         if compact:
             self.legend.hide()
-            self.canvas.y_axis.setWidth(None)
+            self.canvas.y_axis.setWidth(AXIS_WIDTH - 10)
 
     def set_track(self, track: Track, course: Course, limits: Specification | None) -> None:
         (version, predictions), model = track, track[0].model
         self._track, self._batch, self._shown_events = track, course.batch, -1
         final, quality = model.recipe.final, model.recipe.quality
         title = "Harvest forecast" if self._compact else f"{quality} at harvest" if final else quality
-        self.label(f"{title} (v{version.number})" if self._compact else title, "", "")
-        self.canvas.y_axis.name(model.unit or quality)
+        self.label(labelled(title, model.unit) + f", v{version.number}" * self._compact, "", "")
         self.line.name_shown = "Forecast" if final else "Prediction"
         self.assays.name_shown = "Final result" if final else "Assay"
         for mark in (self.band, self.line, self.head):
