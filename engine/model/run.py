@@ -87,7 +87,10 @@ class Run:
         sensor, band = self._sensor, self._sensor.band
         filled, all_trouble = self._screen.advance(steps, signals)
         trouble = all_trouble[:, sensor.inputs.used]
-        estimate = self._estimate(steps, filled[:, sensor.inputs.used])
+        inputs = filled[:, sensor.inputs.used]
+        estimate = self._estimate(
+            steps, np.where(trouble > 0, np.nan, inputs) if sensor.estimator.takes_gaps else inputs
+        )
         scale = at(band.scale, steps)
         value, half_width = band.floored(estimate[:, 0]), band.multiple * scale
         questioned = np.full(len(steps), np.nan)
@@ -109,7 +112,9 @@ class Run:
             upper=value + half_width,
             phase=sensor.phases.index_at(age),
             regime=estimate[:, 1].astype(int) if estimate.shape[1] > 1 else np.full(len(steps), -1),
-            status=statuses(self._used_names, trouble, withheld, overrun > 0, questioned),
+            status=statuses(
+                self._used_names, trouble, withheld, overrun > 0, questioned, estimate[:, 2:] > 0
+            ),
             questioned=questioned,
             signals=signals,
             t2=alarms[:, 0],

@@ -13,13 +13,25 @@ MOST_NAMES = 4
 
 
 def statuses(
-    names: Sequence[str], trouble: IntArray, withheld: BoolArray, too_old: BoolArray, questioned: FloatArray
+    names: Sequence[str],
+    trouble: IntArray,
+    withheld: BoolArray,
+    too_old: BoolArray,
+    questioned: FloatArray,
+    flags: BoolArray,
 ) -> TextArray:
-    """One text a step. `trouble` is (steps, signals); `questioned` holds assays' ages, or NaN."""
+    """One text a step. `trouble` is (steps, signals); `questioned` holds assays' ages, or NaN.
+
+    `flags` has no columns or, if the method calibrates, one a corrected signal and a last for "unusual".
+    """
     texts = np.full(len(trouble), OK, object)
-    for row in (trouble.any(axis=1) | too_old | ~np.isnan(questioned)).nonzero()[0]:
+    for row in (trouble.any(axis=1) | flags.any(axis=1) | too_old | ~np.isnan(questioned)).nonzero()[0]:
         reasons = ["value withheld"] if withheld[row] else []
         reasons += _troubles(names, trouble[row].tolist())
+        if corrected := [name for name, flag in zip(names, flags[row, :-1], strict=False) if flag]:
+            reasons.append(f"reading corrected: {', '.join(corrected)}")
+        if flags[row, -1:].any():
+            reasons.append("many signals unusual, none corrected")
         if too_old[row]:
             reasons.append("older than the training batches")
         if not np.isnan(questioned[row]):

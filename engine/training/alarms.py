@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from engine.arrays import FloatArray
 from engine.model.alarms import Deviations, Monitor
@@ -14,6 +15,7 @@ from engine.validation.splits import folds
 
 GOOD_BATCHES_PER_ALARM = 20
 STAGES = 10
+TIMING = 0.04  # of a batch
 MEMORY = 0.015  # of a batch
 EXPLAINED, MOST_COMPONENTS = 0.85, 8
 LEAST_VARIANCE = 0.02  # in squared deviations: signals that always agreed may yet differ this much
@@ -55,7 +57,11 @@ def _joint_limits(peaks: FloatArray, alarming: int) -> FloatArray:
         centre, spread = _centre_and_spread(logs[rest])
         worst[left_out] = ((logs[left_out] - centre) / spread).max(axis=1)
     centre, spread = _centre_and_spread(logs)
-    return np.exp(centre + max(np.sort(worst)[-alarming], 1.0) * spread)
+    # The batch that sets the limits loosens only those statistics in which it stood out.
+    *_, next_worst, setting = np.argsort(worst)[: len(worst) - alarming + 1]
+    own = (logs[setting] - centre) / spread
+    stood_out = own >= min(worst[next_worst], own.max())
+    return np.exp(centre + np.maximum(np.where(stood_out, worst[setting], worst[next_worst]), 1.0) * spread)
 
 
 def _centre_and_spread(logs: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -68,12 +74,12 @@ def _centre_and_spread(logs: FloatArray) -> tuple[FloatArray, FloatArray]:
 def _unscaled(signals: Sequence[FloatArray]) -> Monitor:
     course = normal_course(signals)
     steps, width = course.mean.shape
+    # Events such as a feed start come a little earlier or later in every batch.
+    deviation = maximum_filter1d(course.deviation, 1 + 2 * round(TIMING * steps), axis=0)
     # Beyond the training batches, a signal may go on moving as it did before: its envelope opens out.
     ages = np.arange(2 * steps)
     drift = np.maximum(ages - steps, 0)[:, None] * np.ptp(course.mean, axis=0) / steps
-    deviations = Deviations(
-        at(course.mean, ages), at(course.deviation, ages) + drift, 1 / max(1, MEMORY * steps)
-    )
+    deviations = Deviations(at(course.mean, ages), at(deviation, ages) + drift, 1 / max(1, MEMORY * steps))
     z = stacked([deviations.over(values) for values in signals], steps).clip(-5, 5)
     stage = np.arange(steps) * min(STAGES, steps) // steps
     samples = [z[:, stage == index].reshape(-1, width) for index in range(stage[-1] + 1)]

@@ -21,7 +21,7 @@ from gui.widgets.text import Label
 RECORDED, NAME, SILENCE = range(3)
 HELP = (
     "Untick a signal to keep it out of new models. Give one name to a signal that each vessel names "
-    "differently. A silence counts as a gap after the hours given; left blank, that is learned from the data. "
+    "differently. A silence counts as a gap after the hours given, or else as learned from the data. "
     "The readings themselves never change."
 )
 

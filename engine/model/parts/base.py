@@ -19,6 +19,8 @@ output must not depend on where the blocks are cut. It leaves its input unchange
 class Part(Stored):
     """A fitted piece of a model. One with no memory defines `apply`; one with memory, `start`."""
 
+    takes_gaps = False  # as an estimator, it wants NaN for a troubled signal and finds its own stand-in
+
     def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
         raise NotImplementedError
 
