@@ -47,8 +47,10 @@ class AssayNotes:
         text = f"{name}: assay {when}, {assay.limit}{amount(assay.value, self._model.unit)}"
         row = next((row for row in reversed(rows) if row.age <= drawn + 1e-6), None)
         late = row and drawn > latest_scored_age(row.age, self._model.sensor.grid.step_h)
-        if not row or late or not row.band or assay.limit:
-            return f"{text}; not scored, as {'it is only a limit' if assay.limit else 'no prediction stood then'}."
+        if assay.limit:
+            return f"{text}; not scored, as it is only a limit."
+        if not row or late or not row.band:
+            return f"{text}; not scored, as no prediction stood then."
         value, lower, upper = row.band
         where = "inside" if lower <= assay.value <= upper else "outside"
         return f"{text}; predicted {number(value)}, {where} the band ({number(lower)} to {number(upper)})."

@@ -113,8 +113,13 @@ class Completeness:
         stream.hear(ages, heard_at)
         self._first_heard_at = min(self._first_heard_at, heard_at)
 
+    def postpone(self, hours: float) -> None:
+        for stream in self._streams:
+            stream.moments = stream.moments + hours
+            stream.last = {name: age + hours for name, age in stream.last.items()}
+
     def reach(self, now: float, under_way: Collection[Path], hurry: bool) -> float:
-        """`under_way` are the files that end in mid-line or are locked. In a `hurry`, only they are waited for."""
+        """Files `under_way` end in mid-line or are locked. In a `hurry`, only they are waited for."""
         streams = [stream for stream in self._streams if stream.signals]
         met = {name for stream in streams for name in stream.signals}
         read = {name for stream in streams for name in (stream.signals if stream.by_row else stream.last)}

@@ -18,17 +18,16 @@ import numpy as np
 from engine.batch import Readings, name_key
 from engine.errors import InputError
 
-FORMAT = 1
 MS_AN_HOUR = 3_600_000
 SAME_MOMENT_H = 0.5 / MS_AN_HOUR
 ROW = np.dtype([("age", "<f8"), ("signal", "<i2"), ("value", "<f8")])
-_SCHEMA = f"""
+_SCHEMA = """
 PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS entries (name TEXT PRIMARY KEY, entry TEXT);
 CREATE TABLE IF NOT EXISTS blocks (name TEXT, first REAL, last REAL, rows BLOB);
 CREATE INDEX IF NOT EXISTS by_age ON blocks (name, last, first);
 CREATE TABLE IF NOT EXISTS memos (about TEXT PRIMARY KEY, memo TEXT);
-PRAGMA user_version = {FORMAT};
+PRAGMA user_version = 1;
 """
 
 
@@ -94,8 +93,8 @@ class Journal:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise InputError(f"Another watch is using {self._path}. Stop that one first.") from error
             raise InputError(
-                f"The watch cannot keep its journal, {self._path}: {error}. Check that the disk has free space. "
-                "If the file is damaged, delete it: the watch then catches up from its source."
+                f"The watch cannot keep its journal, {self._path}: {error}. Check the disk's free "
+                "space. If the file is damaged, delete it: the watch then catches up from its source."
             ) from error
 
     def commit(self) -> None:
@@ -141,12 +140,12 @@ class Journal:
         return _compared(rows, self._around(entry, rows)[1])
 
     def add(self, entry: Entry, rows: np.ndarray) -> Comparison:
-        """Keep the rows, in order of age, that are new. Another value for a past moment is a correction."""
+        """Keep the rows, in order of age, that are new. Rows that go back over the past correct it."""
         numbers, held = self._around(entry, rows)
         comparison = _compared(rows, held)
         fresh = rows[~comparison.same]
-        if comparison.differing.any():
-            outdated = _compared(held, rows).differing & (held["age"] < entry.newest - SAME_MOMENT_H)
+        if comparison.differing.any() and rows["age"][0] < entry.newest - SAME_MOMENT_H:
+            outdated = _compared(held, rows).differing
             self._rewrite(entry, numbers, np.concatenate([held[~outdated], fresh]))
         else:
             self._rewrite(entry, [], fresh)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.batch import Assay, Batch, Readings
+from engine.batch import Assay, Batch, Readings, name_key, unit_of
 from engine.errors import InputError
 from engine.importing.importer import import_files
 from engine.importing.outcome import Imported
@@ -14,13 +14,14 @@ from engine.live.journal import Entry
 from engine.live.listing import Stamp
 from engine.live.notices import Notices, unreadable
 from engine.live.readers import imported_copies, raise_faults
+from engine.model.model import Model
 
 RETRY_S = 15.0  # for results that have no batch yet, and a last line that has no end
 
 
 class LabFile:
-    def __init__(self, path: Path, profile: Profile, notices: Notices) -> None:
-        self._path, self._profile, self._notices = path, profile, notices
+    def __init__(self, path: Path, profile: Profile, model: Model, notices: Notices) -> None:
+        self._path, self._profile, self._model, self._notices = path, profile, model, notices
         self._seen: object = None
         self._retry_at = np.inf
         self._batches: dict[str, Batch] = {}
@@ -56,14 +57,24 @@ class LabFile:
         by_time = any(assay.drawn and "running" in assay.reason for assay in imported.unmatched)
         self._retry_at = now + RETRY_S if unended or by_time else np.inf
         try:
+            self._check_unit(imported)
             raise_faults(imported)
         except InputError as error:
             # Until the first sample has been analysed, the file has no more than its header.
-            if imported.questions or stamp.size > 1000 or self._batches:
+            if imported.questions or imported.batches or stamp.size > 1000 or self._batches:
                 self._notices.stand("lab", str(error))
                 return None
         self._notices.clear("lab", f"{self._path.name} can be read now.")
         return imported
+
+    def _check_unit(self, imported: Imported) -> None:
+        quality, trained = self._model.recipe.quality, self._model.unit
+        unit = unit_of(quality, imported.batches)
+        if unit and trained and name_key(unit) != name_key(trained):
+            raise InputError(
+                f'{self._path.name} has "{quality}" in {unit}, but the model learned it in {trained}, so its '
+                "results are not used. Report them in that unit."
+            )
 
     def _keep(self, imported: Imported) -> set[str]:
         if strays := sorted({assay.batch or assay.drawn for assay in imported.unmatched}):

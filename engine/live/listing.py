@@ -62,7 +62,7 @@ class Listing:
         return str(path) in self._file_rota.lively and str(path) in self._files
 
     def changes(self, now: float) -> dict[Path, Stamp | None]:
-        """New and changed files, the oldest first; None for one that has gone. Raises OSError for the root."""
+        """New and changed files, the oldest first; None for one that has gone. Raises OSError."""
         changed = dict(self._look_in(self._root, now))
         for folder in self._folder_rota.due(now, self._folders):
             try:

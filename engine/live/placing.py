@@ -31,8 +31,8 @@ class Placer:
         self._journal, self._root = journal, root
         self._a_file_a_batch = profile.cut in ("file", "sheet")
 
-    def place(self, arrival: Arrival, batch: Batch, now: float) -> tuple[Entry, np.ndarray]:
-        """The batch's entry, and the readings as rows for the journal."""
+    def place(self, arrival: Arrival, batch: Batch, now: float) -> tuple[Entry, np.ndarray, float]:
+        """The batch's entry, the readings as rows for the journal, and the hours added to its former ages."""
         entry = self._journal.entries.get(arrival.placed.get(batch.name, ""))
         entry = (
             entry
@@ -41,13 +41,18 @@ class Placer:
             or self._new(arrival, batch, now)
         )
         arrival.placed[batch.name] = entry.name
-        offset = _offset(entry, arrival, batch)
+        _check_units(entry, batch)
+        offset, postponed_h = _offset(entry, arrival, batch), 0.0
         if offset < 0 and entry.complete < 0:
             self._journal.postpone(entry, -offset)
-            entry.start, offset = _start(batch), 0.0
+            entry.start, offset, postponed_h = _start(batch), 0.0, -offset
         entry.start, entry.vessel = entry.start or _start(batch), entry.vessel or batch.vessel
         entry.units = {**batch.units, **entry.units}
-        return entry, without_repeats(_rows(entry.positions(batch.readings.names), batch, offset))
+        return (
+            entry,
+            without_repeats(_rows(entry.positions(batch.readings.names), batch, offset)),
+            postponed_h,
+        )
 
     def _named(self, arrival: Arrival, batch: Batch) -> Entry | None:
         if not arrival.named:
@@ -111,6 +116,15 @@ class Placer:
         """What the files of one instrument on one vessel have in common."""
         name = batch.name if self._a_file_a_batch else _DATE_OR_COUNT.sub("", batch.name).strip()
         return f"{arrival.path.parent}\n{name}"
+
+
+def _check_units(entry: Entry, batch: Batch) -> None:
+    for name, unit in batch.units.items():
+        if name_key(entry.units.get(name, unit)) != name_key(unit):
+            raise InputError(
+                f'"{name}" is in {unit}, but batch {entry.name} began in {entry.units[name]}, so these rows '
+                "are not used. Export it in that unit again."
+            )
 
 
 def _start(batch: Batch) -> str:

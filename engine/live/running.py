@@ -1,7 +1,6 @@
 """A batch that is being followed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -43,15 +42,14 @@ class Running:
         }
         self.completeness.hear(path, by_row, rows["age"], by_signal, at)
 
-    def check(self, lab_units: dict[str, str], every_signal: bool) -> None:
+    def check(self, every_signal: bool) -> None:
         """Refuse a batch in other units. Where more signals may yet come, one of the model's is enough."""
-        entry, none = self.entry, np.empty(0)
-        outline = Batch(entry.name, Readings(tuple(entry.signals), none, none.astype(int), none))
+        entry = self.entry
+        lenient = not every_signal and any(name_key(name) in self._model_names for name in entry.signals)
+        names = list(self._model_names.values()) if lenient else entry.signals
+        no_readings = Readings.from_rows(names, np.empty(0), np.empty((0, len(names))))
         for model in self._models:
-            lenient = not every_signal and any(name_key(name) in self._model_names for name in entry.signals)
-            names = [signal.name for signal in model.sensor.needed] if lenient else entry.signals
-            readings = replace(outline.readings, names=tuple(names))
-            model.check([replace(outline, readings=readings, units={**lab_units, **entry.units})])
+            model.check([Batch(entry.name, no_readings, units=entry.units)])
 
 
 def typical_h(model: Model) -> float:

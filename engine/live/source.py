@@ -8,6 +8,7 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.importing.delimited import look_of_text
+from engine.importing.outcome import OpenQuestion
 from engine.importing.preview import preview
 from engine.importing.profile import Profile
 from engine.live.journal import Journal
@@ -19,6 +20,7 @@ from engine.live.tail import UNENDED_S, Mark, is_packed, rotated_from
 
 BRIEF_S = 2.0  # a file that is caught between two writes is not yet trouble
 RETRY_BYTES_A_SECOND = 200_000  # a large file that cannot be understood is not read over and over
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 
 
 @dataclass(frozen=True)
@@ -117,10 +119,20 @@ class Source:
         except InputError as error:
             file.reader, file.not_before = None, self._now + file.stamp.size / RETRY_BYTES_A_SECOND
             file.due_at = file.changed_at + BRIEF_S if self._now - file.changed_at < BRIEF_S else None
-            self._fail(path, file, str(error) if path.name in str(error) else f"{path.name}: {error}")
+            trouble = str(error) if path.name in str(error) else f"{path.name}: {error}"
+            if self._is_meant_as_data(path, error):
+                self._fail(path, file, trouble)
+            elif file.due_at is None:
+                self._notices.tell(
+                    path.suffix, f"{path.name} is passed over, as it is not a table of readings."
+                )
         else:
             file.again, file.failing_since, file.not_before = False, None, 0.0
             self._notices.clear(path, f"{path.name} can be read now.")
+
+    def _is_meant_as_data(self, path: Path, error: InputError) -> bool:
+        """A folder may hold notes and pictures too."""
+        return not self._in_folder or path.suffix.lower() in _TABLES or isinstance(error, OpenQuestion)
 
     def _fail(self, path: Path, file: _File, trouble: str) -> None:
         file.failing_since = file.failing_since or file.changed_at

@@ -1,4 +1,4 @@
-"""Following a file or folder: new readings go into the journal, and complete steps come out as predictions."""
+"""Following a file or folder: readings go into the journal, and complete steps come out as predictions."""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -7,17 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.batch import Assay, Batch, name_key
+from engine.batch import Assay, Batch
 from engine.errors import InputError
 from engine.importing.profile import Profile
+from engine.live.intake import Intake
 from engine.live.journal import Entry, Journal
 from engine.live.lab_file import LabFile
 from engine.live.notices import Notices
-from engine.live.placing import Placer
 from engine.live.running import Running, is_finished
-from engine.live.source import Heard, Source
+from engine.live.source import Source
 from engine.live.tracker import Tracker
-from engine.model.grid import MAX_STEPS
 from engine.model.model import Model
 from engine.model.predictions import Predictions
 
@@ -67,12 +66,10 @@ class Watch:
         root = plan.source.resolve()
         ignored = [path.resolve() for path in (*plan.ignored, plan.lab) if path]
         self._source = Source(root, plan.profile, ignored, journal, self._notices)
-        self._placer = Placer(journal, root, plan.profile)
-        self._lab = LabFile(plan.lab, plan.profile, self._notices) if plan.lab else None
-        self._known = {key for m in plan.models for signal in m.sensor.grid.recorded for key in signal.keys}
+        self._intake = Intake(root, plan.profile, plan.models, journal, self._notices, self._running)
+        self._lab = LabFile(plan.lab, plan.profile, plan.models[0], self._notices) if plan.lab else None
         self._round: Iterator[Steps | None] | None = None
         self._assayed: set[str] = set()
-        self._all_in_one_table = False
         self.typed: Mapping[str, Sequence[Assay]] = {}  # by batch: results that are always fed back
         self.refused: dict[str, str] = {}  # by batch: why the model cannot use it
         self.running: dict[str, Running] = {}
@@ -109,7 +106,7 @@ class Watch:
         entry = self.entries[name]
         with self._journal.guarded():
             readings = self._journal.readings(entry, readings_after)
-        units = {**self._lab_units(name), **entry.units}
+        units = {**(self._lab.units(name) if self._lab else {}), **entry.units}
         return Batch(
             name, readings, self.assays(name), units, started_at=entry.started_at, vessel=entry.vessel
         )
@@ -118,7 +115,7 @@ class Watch:
         """One round. Nothing is predicted until all is read, as any file may hold a batch's earlier rows."""
         self._notices.now = now
         for heard in self._source.round(now):
-            self._take(heard)
+            self._intake.take(heard)
             yield None
         if self._lab:
             self._assayed |= self._lab.refresh(self.entries.values(), now)
@@ -134,78 +131,6 @@ class Watch:
             self._accept(entry)
             self._journal.forget(entry)
 
-    def _take(self, heard: Heard) -> None:
-        arrival, advance = heard.arrival, 0.0
-        batches = [
-            batch for batch in arrival.batches if len(batch.readings) and self._is_wanted(heard, batch)
-        ]
-        self._all_in_one_table = arrival.by_row and arrival.path == self.plan.source.resolve()
-        for batch in batches:
-            try:
-                advance = max(advance, self._take_batch(heard, batch))
-            except InputError as error:
-                self._notices.stand(("batch", batch.name), str(error))
-        moved = {arrival.placed.get(batch.name) for batch in batches}
-        for name in set(arrival.placed.values()) - moved if advance else ():
-            if running := self.running.get(name):
-                running.entry.overtaken_h += advance
-                self._journal.save(running.entry)
-
-    def _is_wanted(self, heard: Heard, batch: Batch) -> bool:
-        path, names = heard.arrival.path, batch.readings.names
-        if heard.arrival.by_row and not self._known & set(map(name_key, names)):
-            notice = f"{path.name} has none of the model's signals, and is passed over."
-            self._notices.tell(("foreign", names), notice)
-            return path == self.plan.source.resolve()
-        return True
-
-    def _take_batch(self, heard: Heard, batch: Batch) -> float:
-        """Gives the hours by which the batch has got further."""
-        arrival = heard.arrival
-        entry, rows = self._placer.place(arrival, batch, self._notices.now)
-        rows = self._in_reach(entry, rows)
-        if not len(rows):
-            return 0.0
-        comparison = self._journal.add(entry, rows)
-        new, before = rows["age"][~comparison.same], entry.newest
-        if len(new) or entry.name in self.running:
-            running = self._running(entry)
-            running.hear(arrival.path, arrival.by_row, batch.readings.names, rows, heard.at)
-            self._note_new(running, new, heard)
-        if comparison.same.any() and not heard.again and not arrival.whole:
-            self._notices.tell("repeats", f"{arrival.path.name} repeats rows, which are counted once.")
-        self._journal.save(entry)
-        return entry.newest - max(before, rows["age"][0]) if entry.newest > before else 0.0
-
-    def _in_reach(self, entry: Entry, rows: np.ndarray) -> np.ndarray:
-        """One wild time must not carry a batch off to an age from which no real row could follow."""
-        limit = min(MAX_STEPS * model.sensor.grid.step_h for model in self.plan.models)
-        wild = rows["age"] >= limit
-        if wild.any():
-            self._notices.tell(
-                ("wild", entry.name),
-                f"{entry.name}: readings at {rows['age'][-1]:g} h are left out, as the model can follow a "
-                f"batch for {limit:g} h. Check that time is in hours since the batch started.",
-            )
-        return rows[~wild]
-
-    def _note_new(self, running: Running, ages: np.ndarray, heard: Heard) -> None:
-        entry = running.entry
-        if not len(ages):
-            return
-        if any(tracker.has_shown(ages[0]) for tracker in running.trackers) and entry.complete >= 0:
-            self._notices.tell(
-                ("late", entry.name),
-                f"{entry.name}: readings from {ages[0]:g} h came late, or were changed. "
-                "The predictions already shown stand; those from now on use them.",
-            )
-        for tracker in running.trackers:
-            tracker.note_reading(ages[0])
-        entry.read_at = self._notices.now
-        if ages[-1] > entry.newest:
-            entry.newest, entry.heard_at = float(ages[-1]), max(heard.at, entry.heard_at)
-            entry.overtaken_h, entry.finished = 0.0, False
-
     def _running(self, entry: Entry) -> Running:
         if entry.name not in self.running:
             trackers = [
@@ -217,10 +142,10 @@ class Watch:
 
     def _settle(self, running: Running, reach: float) -> None:
         entry = running.entry
-        if reach <= entry.complete and (entry.complete >= 0 or not self._all_in_one_table):
+        if reach <= entry.complete and (entry.complete >= 0 or not self._intake.all_in_one_table):
             return
         try:
-            running.check(self._lab_units(entry.name), self._all_in_one_table and entry.complete < 0)
+            running.check(self._intake.all_in_one_table and entry.complete < 0)
         except InputError as error:
             self.refused[entry.name] = str(error)
             self._notices.stand(("refused", entry.name), str(error))
@@ -246,9 +171,6 @@ class Watch:
             if delay is not None and assay.drawn_at is not None:
                 assays.append(replace(assay, known_at=max(assay.drawn_at + delay, assay.known_at or 0.0)))
         return assays
-
-    def _lab_units(self, name: str) -> dict[str, str]:
-        return self._lab.units(name) if self._lab else {}
 
     def _let_go_if_finished(self, running: Running, now: float) -> None:
         entry = running.entry

@@ -101,7 +101,7 @@ class SourceDialog(QDialog):
 
 
 def _profiles(snapshot: Snapshot) -> dict[str, str]:
-    """As JSON by name, the likeliest first. A model has the names and choices that its data were read with."""
+    """As JSON by name, the likeliest first."""
     last = next((record.profile for record in reversed(snapshot.imports) if record.profile), None)
     # Batches that were drawn by hand, or cut by a list, are those of that import alone.
     reusable = last and not last.intervals and last.cut not in ("hand", "list")

@@ -1,0 +1,130 @@
+"""From the source into the journal: every reading once, in its batch, whenever it comes."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from engine.batch import Batch, name_key
+from engine.errors import InputError
+from engine.importing.profile import Profile
+from engine.live.journal import ROW, Entry, Journal, without_repeats
+from engine.live.notices import Notices
+from engine.live.placing import Placer
+from engine.live.running import Running, typical_h
+from engine.live.source import Heard
+from engine.model.grid import MAX_STEPS
+from engine.model.model import Model
+
+LEAP_STEPS = 20
+LEAP_SHARE = 0.1  # of a typical batch
+MOST_LEAPS = 3  # in a row; more than that, and it is just a sparse file
+
+
+class Intake:
+    """`take_up` gives a batch's `Running`, making it if need be."""
+
+    def __init__(
+        self,
+        root: Path,
+        profile: Profile,
+        models: Sequence[Model],
+        journal: Journal,
+        notices: Notices,
+        take_up: Callable[[Entry], Running],
+    ) -> None:
+        self._root, self._journal, self._notices, self._take_up = root, journal, notices, take_up
+        self._placer = Placer(journal, root, profile)
+        grids = [model.sensor.grid for model in models]
+        self._known = {key for grid in grids for signal in grid.recorded for key in signal.keys}
+        self._oldest_h = MAX_STEPS * min(grid.step_h for grid in grids)
+        self._leap_h = max(LEAP_STEPS * grids[0].step_h, LEAP_SHARE * typical_h(models[0]))
+        self.all_in_one_table = False  # so that a signal which is not there will never come
+
+    def take(self, heard: Heard) -> None:
+        arrival, advance = heard.arrival, 0.0
+        batches = [one for one in arrival.batches if len(one.readings) and self._is_wanted(heard, one)]
+        self.all_in_one_table = arrival.by_row and arrival.path == self._root
+        for batch in batches:
+            try:
+                advance = max(advance, self._take_batch(heard, batch))
+                self._notices.clear(("misfit", arrival.path.parent, batch.name))
+            except InputError as error:
+                self._notices.stand(
+                    ("misfit", arrival.path.parent, batch.name), f"{arrival.path.name}: {error}"
+                )
+        moved = {arrival.placed.get(batch.name) for batch in batches}
+        for name in set(arrival.placed.values()) - moved if advance else ():
+            if (entry := self._journal.entries.get(name)) and not entry.finished:
+                entry.overtaken_h += advance
+                self._journal.save(entry)
+
+    def _is_wanted(self, heard: Heard, batch: Batch) -> bool:
+        path, names = heard.arrival.path, batch.readings.names
+        foreign = heard.arrival.by_row and path != self._root and not self._known & set(map(name_key, names))
+        if foreign:
+            self._notices.tell(names, f"{path.name} has none of the model's signals, and is passed over.")
+        return not foreign
+
+    def _take_batch(self, heard: Heard, batch: Batch) -> float:
+        """Gives the hours by which the batch has got further."""
+        arrival = heard.arrival
+        entry, rows, postponed_h = self._placer.place(arrival, batch, self._notices.now)
+        if postponed_h:
+            self._take_up(entry).completeness.postpone(postponed_h)
+        rows = self._believable(entry, rows)
+        if not len(rows):
+            return 0.0
+        repeated, before = self._journal.add(entry, rows).same, entry.newest
+        if not repeated.all() or not entry.finished:
+            running = self._take_up(entry)
+            running.hear(arrival.path, arrival.by_row, batch.readings.names, rows, heard.at)
+            if not repeated.all():
+                self._note_new(running, rows["age"][~repeated], heard.at)
+        if repeated.any() and not heard.again and not arrival.whole:
+            self._notices.tell("repeats", f"{arrival.path.name} repeats rows, which are counted once.")
+        self._journal.save(entry)
+        return entry.newest - max(before, rows["age"][0]) if entry.newest > before else 0.0
+
+    def _believable(self, entry: Entry, rows: np.ndarray) -> np.ndarray:
+        """A mistyped time would have every step up to it shown for good, so a leap waits for another row."""
+        about = f"leap {entry.name}"
+        if waiting := self._journal.memo(about):
+            rows = np.concatenate([np.frombuffer(bytes.fromhex(waiting), ROW), rows])
+            rows = without_repeats(rows[np.argsort(rows["age"], kind="stable")])
+        limit = self._first_leap(entry, rows["age"])
+        leaps = rows[rows["age"] >= limit]
+        if len(leaps):
+            self._notices.tell(about, self._leap_notice(entry, float(leaps["age"][0])))
+        if waiting or len(leaps):
+            self._journal.set_memo(about, leaps[leaps["age"] < self._oldest_h].tobytes().hex() or None)
+        return rows[rows["age"] < limit]
+
+    def _first_leap(self, entry: Entry, ages: np.ndarray) -> float:
+        ahead = ages[(ages > entry.newest) & (ages < self._oldest_h)]
+        moments = np.unique(np.append(ahead, entry.newest) if entry.newest >= 0 else ahead)[-MOST_LEAPS - 1 :]
+        lone = np.logical_and.accumulate(np.diff(moments)[::-1] > self._leap_h).sum()
+        return float(moments[-lone]) if lone else self._oldest_h
+
+    def _leap_notice(self, entry: Entry, age: float) -> str:
+        if age < self._oldest_h:
+            return f"{entry.name}: a row leaps ahead to {age:g} h. It counts only if another row follows it."
+        return (
+            f"{entry.name}: readings at {age:g} h are left out, as the model can follow a batch for "
+            f"{self._oldest_h:g} h. Check that time is in hours since the batch started."
+        )
+
+    def _note_new(self, running: Running, ages: np.ndarray, heard_at: float) -> None:
+        entry = running.entry
+        if entry.complete >= 0 and any(tracker.has_shown(ages[0]) for tracker in running.trackers):
+            self._notices.tell(
+                ("late", entry.name),
+                f"{entry.name}: readings from {ages[0]:g} h came late, or were changed. "
+                "The predictions already shown stand; those from now on use them.",
+            )
+        for tracker in running.trackers:
+            tracker.note_reading(ages[0])
+        entry.read_at = self._notices.now
+        if ages[-1] > entry.newest:
+            entry.newest, entry.heard_at = float(ages[-1]), max(heard_at, entry.heard_at)
+            entry.overtaken_h, entry.finished = 0.0, False

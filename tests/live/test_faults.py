@@ -1,0 +1,191 @@
+"""The source misbehaves, and the watch survives and says so."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.errors import InputError
+from engine.live.journal import Journal
+from tests.live.plants import HEADER, append, imported, model, moments, stamp, wide_lines
+from tests.planted import NAMES, assert_same
+
+
+def finished(folder, *lines):
+    append(folder.parent / "finished.csv", [HEADER, *lines])
+    return imported(folder.parent / "finished.csv")
+
+
+def test_two_rows_that_swap_places_change_nothing(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    for part in ([HEADER, *lines[:20]], [lines[21]], [lines[20]], lines[22:]):
+        append(path, part)
+        watch.poll()
+    watch.poll(after_s=3)
+    watch.assert_as_predicted(finished(folder, *lines))
+
+
+def test_rows_that_come_after_their_steps_leave_those_alone_and_count_from_then_on(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    append(path, [HEADER, *lines[:20], *lines[30:33]])
+    watch.poll()
+    watch.poll(after_s=5)
+    before = watch.shown("B0")
+    append(path, [*lines[20:30], *lines[33:]])
+    watch.poll()
+    whole = model().predict(finished(folder, *lines)["B0"])
+    assert_same(watch.shown("B0")[:33], before)
+    assert_same(watch.shown("B0")[33:], whole[33:])
+    assert not np.allclose(before.value, whole.value[:33])
+    assert watch.told("came late")
+
+
+def test_a_corrected_export_rewrites_nothing(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, [HEADER, *wide_lines(1, "B0")[:30]])
+    watch.poll()
+    before = watch.shown("B0")
+    path.write_text("".join([HEADER, *wide_lines(0)]))
+    watch.poll()
+    assert_same(watch.shown("B0")[:30], before)
+    assert_same(watch.shown("B0")[30:], model().predict(imported(path)["B0"])[30:])
+
+
+def test_ages_survive_a_truncation_and_a_restart_where_the_file_has_only_a_clock(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    head = f"Time,Batch,{','.join(NAMES)}\n"
+    lines = [f"{stamp(age)},B0,{','.join(values)}\n" for age, values in moments(0)]
+    for first in (0, 30, 60):
+        path.write_text("".join([head, *lines[first : first + 30]]))
+        watch.poll()
+        watch.restart()
+    watch.assert_as_predicted(finished(folder, *wide_lines(0)))
+
+
+def test_files_rotated_twice_while_the_watch_was_down_are_found(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    append(path, [HEADER, *lines[:20]])
+    watch.poll()
+    watch.restart()
+    append(path, lines[20:30])
+    os.utime(path.rename(folder / "log.csv.2"), (watch.now - 60, watch.now - 60))
+    append(folder / "log.csv.1", [HEADER, *lines[30:50]])
+    append(path, [HEADER, *lines[50:]])
+    watch.poll()
+    watch.assert_as_predicted(finished(folder, *lines))
+
+
+def test_a_locked_file_is_named_and_tried_again(folder, watching, monkeypatch):
+    path, watch, real_open = folder / "log.csv", watching(folder), Path.open
+
+    def locked(self, *arguments, **options):
+        if self.name == path.name:
+            raise PermissionError(13, "Permission denied")
+        return real_open(self, *arguments, **options)
+
+    append(path, [HEADER, *wide_lines(0)[:20]])
+    watch.poll()
+    append(path, wide_lines(0)[20:])
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", locked)
+        watch.poll()
+        watch.poll(after_s=3)
+    assert "log.csv cannot be read (Permission denied)" in watch.troubles[0]
+    watch.poll()
+    assert watch.troubles == ()
+    watch.assert_as_predicted(imported(path))
+
+
+def test_a_batch_does_not_finish_while_its_share_is_away(folder, watching):
+    watch = watching(folder)
+    append(folder / "log.csv", [HEADER, *wide_lines(0)[:70]])
+    watch.poll()
+    away = folder.rename(folder.with_name("away"))
+    watch.poll(after_s=86_400)
+    assert watch.told("is not there")
+    assert list(watch.watch.running) == ["B0"]
+    append(away / "log.csv", wide_lines(0)[70:])
+    away.rename(folder)
+    watch.poll()
+    watch.assert_as_predicted(imported(folder))
+
+
+def test_a_line_that_stays_half_written_is_shown_and_never_used(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    append(path, [HEADER, *lines[:20], lines[20][:14]])
+    watch.poll()
+    watch.poll(after_s=600)
+    assert watch.reached("B0") == 9.5
+    assert "half-written" in watch.troubles[0]
+    append(path, [lines[20][14:], *lines[21:]])
+    watch.poll()
+    assert watch.troubles == ()
+    watch.assert_as_predicted(imported(path))
+
+
+def test_one_row_with_a_wild_time_does_not_carry_the_batch_off(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    append(path, [HEADER, *lines[:20]])
+    watch.poll()
+    append(path, lines[20].replace(",10.0,", ",1000.0,"))
+    watch.poll()
+    watch.poll(after_s=20)
+    append(path, lines[20:])
+    watch.poll()
+    watch.assert_as_predicted(finished(folder, *lines))
+    assert watch.told("1000 h")
+
+
+def test_a_finished_batch_is_let_go_and_taken_up_again_if_it_had_only_paused(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, [HEADER, *wide_lines(0)[:70]])
+    watch.poll()
+    for first in (0, 10, 20):
+        append(path, wide_lines(1)[first : first + 10])
+        watch.poll()
+    assert list(watch.watch.running) == ["B1"]
+    append(path, wide_lines(0)[70:])
+    watch.poll()
+    watch.assert_as_predicted(imported(path))
+
+
+def test_old_files_are_not_read_again_after_a_restart_unless_they_change(folder, watching, monkeypatch):
+    watch, opened, real_open = watching(folder), [], Path.open
+    for number in range(2):
+        append(folder / f"{number}.csv", [HEADER, *wide_lines(number)[:50]])
+        os.utime(folder / f"{number}.csv", (watch.now - 3600, watch.now - 3600))
+    watch.poll()
+    watch.restart()
+    append(folder / "1.csv", wide_lines(1)[50:])
+    monkeypatch.setattr(
+        Path, "open", lambda self, *a, **k: opened.append(self.name) or real_open(self, *a, **k)
+    )
+    watch.poll()
+    assert set(opened) == {"1.csv"}
+    watch.assert_as_predicted(imported(folder))
+
+
+def test_other_files_in_the_folder_do_no_harm(folder, watching):
+    (folder / "photo.png").write_bytes(bytes(range(256)) * 10)
+    append(folder / "notes.txt", "Call the electrician.\n")
+    append(folder / "weather.csv", "batch,time_h,rain\nB0,0,1\nB0,500,2\n")
+    append(folder / "log.csv.tmp", [HEADER, *wide_lines(1)])
+    append(folder / "log.csv", [HEADER, *wide_lines(0)])
+    watch = watching(folder)
+    watch.poll()
+    watch.poll(after_s=60)
+    watch.assert_as_predicted(imported(folder / "log.csv"))
+    assert watch.told("weather.csv has none of the model's signals")
+    assert watch.troubles == ()
+
+
+def test_two_watches_cannot_share_a_journal(tmp_path):
+    first = Journal(tmp_path / "journal")
+    with pytest.raises(InputError, match="Another watch"):
+        Journal(tmp_path / "journal")
+    first.close()
+    again = Journal(tmp_path / "journal")
+    with pytest.raises(InputError, match="Another watch"):
+        Journal(tmp_path / "journal")
+    again.close()
