@@ -97,6 +97,9 @@ def _typeset(document: QTextDocument, folder: Path) -> None:
             grid = table.format()
             grid.setCellPadding(5)
             grid.setBorderCollapse(True)
+            grid.setBorder(1)
+            grid.setBorderStyle(grid.BorderStyle.BorderStyle_Solid)
+            grid.setTopMargin(8)
             grid.setBorderBrush(theme.colour("outline"))
             table.setFormat(grid)
 

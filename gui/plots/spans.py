@@ -6,7 +6,7 @@ from math import inf
 
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPen
+from PySide6.QtGui import QFontMetrics, QPainter, QPen
 
 from engine.model.phases import Phases
 from gui.theme import Colour, theme
@@ -74,8 +74,7 @@ class Spans(pg.GraphicsObject):
         if self._strip:
             box.setTop(box.bottom() - metrics.height() - 2)
         room = box.adjusted(5, 1, -2, 0)
-        fits = room.width() > 4 * metrics.averageCharWidth()
-        name = metrics.elidedText(span.name, Qt.TextElideMode.ElideRight, int(room.width())) if fits else ""
+        name = _shortened(span.name, metrics, int(room.width()))
         if name:  # no grid line strikes it through
             painter.fillRect(painter.boundingRect(room, name), theme.colour("surface"))
         if span.opacity:
@@ -86,3 +85,16 @@ class Spans(pg.GraphicsObject):
         if name:
             painter.setPen(theme.colour("text" if self._strip else "muted"))
             painter.drawText(room, name)
+
+
+def _shortened(name: str, metrics: QFontMetrics, room: int) -> str:
+    """A numbered name gives way to its number: "3" says more than "Pha…"."""
+    ending = name.rpartition(" ")[2]
+    for text in (name, ending) if ending[:1].isdigit() else (name,):
+        if metrics.horizontalAdvance(text) <= room:
+            return text
+    return (
+        metrics.elidedText(name, Qt.TextElideMode.ElideRight, room)
+        if room > 5 * metrics.averageCharWidth()
+        else ""
+    )

@@ -22,7 +22,7 @@ WAITING = Words("–", "no readings yet")
 
 
 def hours(age: float) -> str:
-    return f"{float(f'{age:.4g}'):,g} h"
+    return f"{round(age, 1 if age >= 100 else 2 if age >= 0.1 else 4):,g} h"
 
 
 def row_at(track: Track, age: float) -> int:
@@ -69,5 +69,6 @@ def status(course: Course, age: float, known: list[Event], open_alarms: int) -> 
         return Words("Normal now", f"{open_alarms} earlier alarm{'s' * (open_alarms > 1)} to acknowledge")
     if not drawn:
         return Words("Normal", "no assay yet")
-    ago = predictions.age[row] - max(drawn)
-    return Words("Normal", f"last assay {hours(ago)} ago" if ago > 1e-6 else "assay just drawn")
+    minutes = round(60 * (predictions.age[row] - drawn[-1]))
+    ago = f"{minutes} min" if minutes < 60 else hours(round(minutes / 60, 1))
+    return Words("Normal", f"last assay {ago} ago" if minutes > 0 else "assay just drawn")

@@ -18,7 +18,10 @@ from gui.session import Session
 from gui.widgets.layout import PAGE_MARGIN, button, column, holding, row
 from gui.widgets.panels import Banner, EmptyState
 
-TRAINED_ON = "The model trained on this batch, so it will look better here than on a new one."
+TRAINED_ON = (
+    "The model trained on this batch, so it looks better here than it will on a new one. "
+    "For a fair test, give a batch the role Test on the Data page, and train again."
+)
 
 
 class ReplayPage(Page):

@@ -12,6 +12,7 @@ from engine.arrays import FloatArray
 from engine.batch import Batch
 from engine.live.replay import Course, Track
 from engine.model.predictions import Predictions
+from engine.model.run import Sensor
 from engine.quantities import labelled
 from engine.reports.events import Event, Specification, results_of
 from gui.plots.marks import Band, Line, Points, Range
@@ -59,10 +60,10 @@ class QualityPlot(AgePlot):
         self.past = self.add(Band("faint", "Past batches", 0.17))
         self.band, self.line = self.add(Band(0, "95% band")), self.add(Line(0))
         self.limits = [self.add(Line("warning", "Specification", width=1.5, dashed=True)) for _ in range(2)]
+        self.head = self.add(Points(0, size=9))
         self.assays = self.add(Points("text", "Assay", size=7))
         self.bounds = self.add(Points("muted", "Only a limit", symbol="t"))
         self.questioned = self.add(Points("error", "Questioned", size=14, symbol="x"))
-        self.head = self.add(Points(0, size=9))
         self._shown_events = -1
         if compact:
             self.legend.hide()
@@ -148,16 +149,12 @@ def _regime_spans(predictions: Predictions) -> list[Span]:
 
 
 class Envelope(Band):
-    """Its widest stretches may run off the plot, or a short upheaval would flatten all the rest."""
+    """It may run off the plot: with few batches it is so wide that it would flatten the signal."""
 
-    _usual: Range = None, None
-
-    def set(self, x: FloatArray, low: FloatArray, high: FloatArray | None = None) -> None:
-        self._usual = float(np.quantile(low, 0.1)), float(np.quantile(low if high is None else high, 0.9))
-        super().set(x, low, high)
+    in_view: Range = None, None
 
     def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
-        return self._usual if axis else super().dataBounds(axis)
+        return self.in_view if axis else super().dataBounds(axis)
 
 
 class SignalPlot(AgePlot):
@@ -180,6 +177,7 @@ class SignalPlot(AgePlot):
         self.signal.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.signal.setMaximumWidth(320)
         self.title.hide()
+        self.canvas.x_axis.hide()  # the plot above has the ages
         self.header.insertWidget(0, self.signal)
         self.header.addWidget(self.remove_button)
         self.body.setContentsMargins(8, 3, 8, 3)
@@ -198,14 +196,22 @@ class SignalPlot(AgePlot):
         self.line.name_shown = name
         self.line.set(predictions.age, predictions.signals[:, column])
         self._usual_end = (len(version.model.curves.mean) - 1) * sensor.grid.step_h
-        if sensor.monitor:
-            steps = np.arange(sensor.grid.step_until(max(self._usual_end, course.batch.duration)) + 1)
-            low, high = sensor.monitor.normal_range(steps)
-            least = 0 if sensor.inputs.low[column] >= 0 else -inf  # a flow's range does not go below zero
-            self.envelope.set(sensor.grid.ages(steps), low[:, column].clip(least), high[:, column])
+        self._draw_envelope(sensor, column, max(self._usual_end, course.batch.duration))
         self._mark(course.lead, [event for event in course.events if name in event.signals], named=False)
 
     def reveal(self, age: float) -> None:
         super().reveal(age)
         self.line.reveal(age)
         self.envelope.reveal(max(age, self._usual_end))
+
+    def _draw_envelope(self, sensor: Sensor, column: int, until: float) -> None:
+        if sensor.monitor:
+            steps = np.arange(sensor.grid.step_until(until) + 1)
+            low, high = (edge[:, column] for edge in sensor.monitor.normal_range(steps))
+            if sensor.inputs.low[column] >= 0:  # a flow's range does not go below zero
+                low = low.clip(0)
+            least, most = (edge[column] for edge in sensor.inputs.valid_range)
+            usual = slice(len(sensor.inputs.mean))
+            ends = np.quantile(low[usual], 0.1), np.quantile(high[usual], 0.9)
+            self.envelope.in_view = (max(ends[0], least), min(ends[1], most)) if least < most else ends
+            self.envelope.set(sensor.grid.ages(steps), low, high)

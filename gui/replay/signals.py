@@ -22,7 +22,8 @@ class SignalStack(QWidget):
         self.names: list[str] = []
         self._main, self._following = main, False
         self._plots: list[SignalPlot] = []  # made as they are needed, and hidden rather than deleted
-        self._offered: tuple[str, ...] = ()
+        self._chosen: list[str] | None = None
+        self._blamed: tuple[str, ...] = ()
         self._box = column((main, 8), on=self, spacing=6)
         self.add_button = button("Add a signal", self._add, "quiet")
         main.header.addWidget(self.add_button)
@@ -39,26 +40,33 @@ class SignalStack(QWidget):
             model.sensor.used_names[column] for column in np.argsort(-model.importance, kind="stable")
         ]
         self._ranked = list(dict.fromkeys([*weightiest, *names]))
-        if names != self._offered:
-            self._offered = names
-            self.names = [name for name in self.names if name in names] or self._ranked[:USUAL]
+        if self._chosen and not set(self._chosen) <= set(names):
+            self._chosen = None
         self._draw()
 
+    def suggest(self, blamed: tuple[str, ...]) -> None:
+        """The latest alarm's signals come first, until the user chooses some."""
+        if blamed != self._blamed:
+            self._blamed = blamed
+            self._draw()
+
     def choose(self, names: Sequence[str]) -> None:
-        self.names = list(names[:MOST])
+        self._chosen = list(names[:MOST])
         self._draw()
         self.rearranged.emit()
 
     def bring_up(self, names: Sequence[str]) -> None:
         """These first, in place of the last ones."""
-        self.choose([*dict.fromkeys([*names, *self.names])][: max(len(names), len(self.names))])
+        if names:
+            self.choose([*dict.fromkeys([*names, *self.names])][: max(len(names), len(self.names))])
 
     def _draw(self) -> None:
+        suggested = [name for name in dict.fromkeys([*self._blamed, *self._ranked]) if name in self._ranked]
+        self.names = suggested[:USUAL] if self._chosen is None else self._chosen
         while len(self._plots) < len(self.names):
             self._plots.append(self._new_plot(len(self._plots)))
         for position, plot in enumerate(self._plots):
             plot.setVisible(position < len(self.names))
-            plot.canvas.x_axis.setVisible(False)
         for plot, name in zip(self.plots, self.names, strict=True):
             plot.set_signal(name, self._course)
         self.add_button.setEnabled(len(self.names) < min(MOST, len(self._ranked)))

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from engine.live.replay import Course
 from engine.reports.events import Event, Specification
-from engine.validation.verdict import verdict
 from gui.replay.cards import Cards
 from gui.replay.events import EventList, Listed
 from gui.replay.moment import hours
@@ -19,6 +18,7 @@ from gui.settings import settings
 from gui.widgets.dialogs import TextDialog
 from gui.widgets.layout import column, holding
 from gui.widgets.panels import Banner
+from gui.widgets.versions import caveats
 
 SPLIT = "batch_view_split"
 
@@ -44,7 +44,7 @@ class BatchView(QWidget):
         if not former or _subject(former) != _subject(course):
             self.main.reset()
             self.forecast.reset()
-            self.caveat.warn(_caveat(course))
+            self.caveat.warn(caveats([track[0].model for track in (course.now, course.end) if track]))
         self.cards.set_course(course)
         self.signals.set_course(course)
         self._redraw(course)
@@ -59,6 +59,7 @@ class BatchView(QWidget):
         if count != self._listed_count:
             self._listed_count = count
             self.events.set(self._listed[:count])
+            self.signals.suggest(next((e.signals for e in reversed(known) if e.kind == "alarm"), ()))
         self.cards.reveal(reached, known, sum(entry.open for entry in self._listed[:count]), self._limits)
         self._reveal_plots(course, reached, known)
 
@@ -131,11 +132,3 @@ class BatchView(QWidget):
 
 def _subject(course: Course) -> tuple[object, ...]:
     return course.batch.name, *(track and track[0].number for track in (course.now, course.end))
-
-
-def _caveat(course: Course) -> str:
-    """A model that is no better than the average says so wherever it is used."""
-    models = [track[0].model for track in (course.now, course.end) if track]
-    return "\n".join(
-        f"{model.label}. {said.headline}" for model in models if not (said := verdict(model)).better
-    )

@@ -17,6 +17,7 @@ from gui.train.jobs import train_each
 from gui.train.results import Results
 from gui.widgets.layout import PAGE_MARGIN, column, holding, row
 from gui.widgets.panels import Banner, EmptyState
+from gui.widgets.versions import caveats
 
 
 class TrainPage(Page):
@@ -84,6 +85,9 @@ class TrainPage(Page):
         def finished(_: None) -> None:
             if trained:
                 self.session.say(f"Trained {'; '.join(version.model.label for version in trained)}.")
+            # The first one's verdict is on show. The others' bad news must not wait to be looked for.
+            if not refusals:
+                self.banner.warn(caveats([version.model for version in trained[1:]]))
 
         self._set_busy(True)
         self.session.run(

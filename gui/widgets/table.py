@@ -17,6 +17,7 @@ Cell = str | int | float | None
 Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 WIDEST_COLUMN = 360
+LONG_HEADING = 14  # characters
 Role = Qt.ItemDataRole
 LEFT, RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
@@ -67,7 +68,16 @@ class _Rows(QAbstractTableModel):
             return None
         if role == Role.TextAlignmentRole:
             return self.alignments[section]
-        return self.header[section] if role == Role.DisplayRole else None
+        return self.heading(section) if role == Role.DisplayRole else None
+
+    def heading(self, column: int) -> str:
+        """A long one above numbers takes two lines."""
+        text = self.header[column]
+        spaces = [position for position, letter in enumerate(text) if letter == " "]
+        if self.alignments[column] == LEFT or len(text) <= LONG_HEADING or not spaces:
+            return text
+        cut = min(spaces, key=lambda position: abs(2 * position - len(text)))
+        return f"{text[:cut]}\n{text[cut + 1 :]}"
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.layoutAboutToBeChanged.emit()
@@ -121,9 +131,8 @@ class TableView(QTableView):
         heads = self.horizontalHeader()
         self._rows.sort(heads.sortIndicatorSection(), heads.sortIndicatorOrder())
         for column in range(len(header)):
-            wanted = max(
-                self.sizeHintForColumn(column) + 2, self.fontMetrics().horizontalAdvance(header[column]) + 26
-            )
+            heading = self.fontMetrics().size(0, self._rows.heading(column)).width() + 26
+            wanted = max(self.sizeHintForColumn(column) + 2, heading)
             self.setColumnWidth(column, min(wanted, WIDEST_COLUMN))
         # Stretched, a last column of numbers would stand far from the others.
         heads.setStretchLastSection(bool(header) and self._rows.alignments[-1] == LEFT)

@@ -1,6 +1,10 @@
-"""Model versions in a drop-down list."""
+"""Words about model versions that several pages use."""
 
+from collections.abc import Sequence
+
+from engine.model.model import Model
 from engine.project.snapshot import Snapshot
+from engine.validation.verdict import verdict
 
 
 def version_names(snapshot: Snapshot) -> dict[object, str]:
@@ -9,3 +13,11 @@ def version_names(snapshot: Snapshot) -> dict[object, str]:
         version.number: version.model.label + ("" if version.state == "draft" else f"  ({version.state})")
         for version in reversed(snapshot.versions)
     }
+
+
+def caveats(models: Sequence[Model]) -> str:
+    """A model that is no better than the average says so wherever it is used."""
+    weak = {model.label: said.headline for model in models if not (said := verdict(model)).better}
+    if len(weak) > 2:
+        return f"No better than the average of past batches: {'; '.join(weak)}."
+    return "\n".join(f"{label}. {headline}" for label, headline in weak.items())

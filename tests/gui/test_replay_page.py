@@ -112,6 +112,7 @@ def test_a_mistyped_assay_is_crossed_out(window):
 
 def test_an_alarm_brings_up_its_signal_and_is_acknowledged_in_the_project(window, page):
     choose_batch(window, page, FAULTY)
+    assert page.view.signals.names[0] == "temperature"
     page.view.signals.choose(["volume"])
     page.transport.seek(FAULT_AGE + 2)
     assert "Alarm" in page.view.cards.status.value.text()

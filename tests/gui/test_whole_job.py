@@ -1,19 +1,19 @@
 from pypdf import PdfReader
 from PySide6.QtWidgets import QApplication
 
+from engine.simulators.catalog import simulate
+from engine.simulators.tidy import write_tables
 from tests.gui.driving import click, go_to, settle, wait_until
 
 
-def test_from_files_to_a_report_by_clicks_with_a_cancelled_training_between(
-    window, brothcast, answer_files, tmp_path
-):
-    brothcast("simulate", "streptokinase", "--batches", 14, "--out", tmp_path)
+def test_from_files_to_a_report_by_clicks_with_a_cancelled_training_between(window, answer_files, tmp_path):
+    write_tables(simulate("streptokinase", 16), tmp_path)
     answer_files(tmp_path / "process.csv", tmp_path / "lab.csv")
     click(window.page("Start").import_button)
     settle(window)
     click(QApplication.activeModalWidget().import_button)
     settle(window)
-    assert len(window.session.snapshot.batches) == 14
+    assert len(window.session.snapshot.batches) == 16
 
     train = go_to(window, "Train")
     click(train.form.train_button)
