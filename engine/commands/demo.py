@@ -51,5 +51,12 @@ def run(args: argparse.Namespace, console: Console) -> None:
 
 def _trained(simulation: Simulation, final: bool, path: Path, progress: Progress) -> Cited:
     """On all batches but the last, which is kept for the report."""
-    save_model(train(Recipe(PROCESS.qualities[0], final=final), simulation.batches[:-1], progress), path)
+    save_model(
+        train(
+            Recipe(PROCESS.qualities[0], final=final, phases=PROCESS.phases),
+            simulation.batches[:-1],
+            progress,
+        ),
+        path,
+    )
     return cite_file(path)

@@ -15,7 +15,7 @@ from engine.progress import Progress, each, within
 from engine.training.gridding import choose_grid
 
 FROZEN_READINGS, FROZEN_SHARE = 10, 0.05  # at least this many equal readings, over this much of the batch
-SPIKE_JUMPS, SPIKE_SHARE = 12, 0.5  # at least this many usual jumps, and this much of the signal's range
+SPIKE_JUMPS, SPIKE_SHARE = 12, 1.0  # at least this many usual jumps, and this much of the signal's range
 USUAL_SPIKES = 3  # a signal with more in a typical batch is dosed in pulses
 
 Stretch = tuple[float, float]

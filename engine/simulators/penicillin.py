@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.model.phases import Phase, Phases
 from engine.simulators.process import Gauge, Plant, Process, Trajectories
 
 KELVIN = 273.0  # as rounded in the model
@@ -104,5 +105,6 @@ PENICILLIN = Process(
         Gauge("glucose", "g/L", 3, noise=0.005, relative_noise=0.02),
     ),
     faults=("feed_rate", "aeration", "agitator_power"),
+    phases=Phases((Phase("Growth", 0.0), Phase("Feed start", 36.0, True), Phase("Production", 62.0))),
     integrate=integrate,
 )

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from engine.arrays import FloatArray
+from engine.model.phases import Phases
 
 Trajectories = dict[str, FloatArray]
 """Noise-free signals and qualities by name, each (steps, batches)."""
@@ -97,6 +98,7 @@ class Process:
     assays: tuple[Gauge, ...]  # the main quality first
     faults: tuple[str, ...]  # the signals whose settings can fail
     integrate: Callable[[Plant], Trajectories]
+    phases: Phases  # as its operators would name them, in a batch of the usual length
     harvest_only: tuple[str, ...] = ()  # qualities that are assayed at the end alone
 
     @property
