@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import BoolArray, FloatArray, IntArray
 from engine.batch import Assay, Batch, Marker, Readings
 from engine.importing.assays import averaged, limit_of
+from engine.importing.clocks import UNDATED
 from engine.importing.ledger import Ledger
 from engine.importing.naming import Naming
 from engine.importing.numbers import OK
@@ -147,12 +148,14 @@ def _without_repeats(readings: Readings, place: str, ledger: Ledger) -> Readings
 def _markers(run: Run, zero: float | None) -> tuple[Marker, ...]:
     origin = zero if zero is not None else run.start or 0.0
     return tuple(
-        Marker((time - origin) / HOUR, name) for time, name in sorted(run.events) if origin <= time < run.end
+        Marker(float(time - origin) / HOUR, name)
+        for time, name in sorted(run.events)
+        if origin <= time < run.end
     )
 
 
 def started_at(run: Run, zero: float | None) -> datetime | None:
-    if zero is None:
+    if zero is None or zero < UNDATED:
         return None
     track, reading = (run.clocked[0].track, run.clocked[0].chosen[0]) if run.clocked else run.listed[0]
     clock = track.records.rows.clock

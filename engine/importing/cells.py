@@ -156,6 +156,10 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
 
 
 def trimmed(cells: Cells) -> Cells:
+    """Also with the full-width digits of East Asian keyboards as ordinary ones."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        wide = pc.match_substring_regex(cells, r"[０-９]")
+        cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if pc.any(wide).as_py() else cells
     return pc.utf8_trim_whitespace(cells)
 
 

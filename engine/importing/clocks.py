@@ -15,11 +15,14 @@ from engine.importing.date_order import DateHints
 from engine.importing.layout import Column, Layout
 from engine.importing.numbers import plain_numbers
 from engine.importing.outcome import OpenQuestion, Question
+from engine.importing.profile import HOURS_IN
 from engine.importing.stamps import DAY, HOUR, Written, read_stamps
 from engine.importing.tables import Table
 from engine.progress import Progress, each
 
 DATE_ROLES = ("time", "reported", "start", "end", "marker")
+DATE_PARTS = ("year", "month", "day", "hour", "minute", "second")
+UNDATED = 365 * DAY  # times of day with no date are put in 1970, so all instants below this are such
 _SERIAL_OF_1970 = 25_569
 # The range that each way of writing a date as a number covers, and the milliseconds in one of its units.
 NUMBERINGS = {
@@ -60,7 +63,12 @@ def read_clocks(
     order = _order(table, layout, columns, written, hints)
     clocks = {}
     for column, cells in zip(columns, written, strict=True):
-        wall = date_order.days_since_1970(cells.date, order) * DAY + cells.time
+        if column.undated:
+            clocks[column.index] = Clock(_over_midnights(cells.time, previous), None)
+            continue
+        wall = date_order.days_since_1970(cells.date, order)
+        wall *= DAY
+        wall += cells.time
         offset = _offsets(table, layout, column, wall, cells.offset, previous)
         clocks[column.index] = Clock(wall if offset is None else wall - offset, offset)
     return clocks, order
@@ -71,7 +79,9 @@ def read_hours(cells: Cells, column: Column, progress: Progress) -> FloatArray:
     hours = plain_numbers(cells, column.decimal) * (column.hours or np.nan)
     if np.isnan(hours).any():
         clock = read_stamps(cells, progress)
-        bare = pc.replace_substring_regex(cells, r"(?i)^(day|d|t)\s*|\s*(h|hrs?|hours?|d|days?|min|s)$", "")
+        # A cell in another unit than the column's stays unread.
+        unit = words.TIME_UNITS[next((u for u, size in HOURS_IN.items() if size == column.hours), "h")]
+        bare = pc.replace_substring_regex(cells, rf"(?i)^({unit})\s*|\s*({unit})$", "")
         worded = plain_numbers(bare, column.decimal) * (column.hours or np.nan)
         hours = np.where((clock.date == 0) & np.isfinite(clock.time), clock.time / HOUR, worded)
     return hours
@@ -85,13 +95,32 @@ def zone_question(place: str, cause: str, source: str) -> Question:
 def _written(table: Table, layout: Layout, column: Column, progress: Progress) -> Written:
     cells = table.body[column.index]
     written = _numbered(cells, column) if column.numbering else read_stamps(cells, progress)
+    if words.words_of(column.name) == "year":
+        written = _from_parts(table, layout)
     if partner := _time_of_day_beside(column, layout):
         cells = table.body[partner.index]
         clock = read_stamps(cells, progress)
         time = np.where(np.isnan(clock.time), np.round(plain_numbers(cells, ".") * DAY, -3), clock.time)
         # A batch list may give some days without their hour; a reading without one has no time.
-        return Written(written.date, time if column.role == "time" else np.nan_to_num(time), clock.offset)
+        time = time if column.role == "time" else np.nan_to_num(time)
+        return Written(written.date, written.time // DAY * DAY + time, clock.offset)
     return written
+
+
+def _from_parts(table: Table, layout: Layout) -> Written:
+    named = {words.words_of(column.name): table.body[column.index] for column in layout.columns}
+    zero = np.zeros(len(named["year"]))
+    year, month, day, hour, minute, second = (
+        plain_numbers(named[p], ".") if p in named else zero for p in DATE_PARTS
+    )
+    date = np.nan_to_num(year * 10_000 + month * 100 + day).clip(0, 1e8).astype(np.int32)
+    return Written(date, ((hour * 60 + minute) * 60 + second) * 1000, zero + np.nan)
+
+
+def _over_midnights(time: FloatArray, previous: float) -> FloatArray:
+    timed = np.isfinite(time)
+    time[timed] += DAY * np.cumsum(np.diff(time[timed], prepend=np.nan) < -DAY / 2)
+    return time + np.nan_to_num(previous) // DAY * DAY
 
 
 def _time_of_day_beside(column: Column, layout: Layout) -> Column | None:
@@ -145,7 +174,8 @@ def _order(
         return orders[0]
     text = (
         f'{table.place}, column "{column.heading}": {example} could be '
-        f"{date_order.meanings(int(cells.date[row]), orders)}, and no other row settles it. Choose the date order."
+        f"{date_order.meanings(int(cells.date[row]), orders)}, and no other row settles it. "
+        "Choose the date order."
     )
     flag = " or ".join(f"--date-order {order}" for order in orders)
     raise OpenQuestion(Question(text, "date_order", tuple(orders), flag, table.sheet.look))
@@ -176,7 +206,7 @@ def _offsets(
     place = f'{table.place}, column "{column.heading}"'
     if np.isfinite(stated).any():
         raise OpenQuestion(zone_question(place, "only some of its times name their zone.", table.sheet.look))
-    if column.role == "time" and (moment := zones.repeated_hour(np.append(previous, wall))):
+    if column.role == "time" and (moment := zones.repeated_hour(wall)):
         cause = f"the clock goes back to {moment:%H:%M on %Y-%m-%d}, as at the end of summer time."
         raise OpenQuestion(zone_question(place, cause, table.sheet.look))
     return None

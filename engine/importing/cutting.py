@@ -13,6 +13,7 @@ from engine.importing import grouping, phases
 from engine.importing.ledger import Ledger, some_of
 from engine.importing.listed import has_one_end, listed_runs, share_out, spans_of
 from engine.importing.names import Directory
+from engine.importing.numbers import OK
 from engine.importing.profile import Interval, Profile
 from engine.importing.runs import Piece, Run, pieces_of
 from engine.importing.stamps import HOUR
@@ -34,6 +35,7 @@ def cut_into_runs(tracks: Sequence[Track], profile: Profile, ledger: Ledger, pro
         ledger.leave_out(
             track.place, np.isnan(track.time).sum(), "readings whose row has no time that can be read"
         )
+        _point_out_bad_states(track, ledger)
     if profile.intervals and profile.cut in (None, "hand"):
         return Cut(_by_hand(process, profile.intervals, ledger), "hand")
     listed = listed_runs([track for track in tracks if track.kind == "batch list"], ledger)
@@ -63,6 +65,15 @@ def stretches(process: Sequence[Track]) -> list[Run]:
     runs += grouping.grouped(loose)[0]
     _make_names_distinct(runs)
     return runs
+
+
+def _point_out_bad_states(track: Track, ledger: Ledger) -> None:
+    records = track.records
+    is_signal = np.array([series.role == "signal" for series in records.series], bool)
+    bad = records.status[(records.status != OK) & is_signal[records.signal]]
+    if len(bad):
+        commonest = records.statuses[np.bincount(bad).argmax()]
+        ledger.note(track.place, f"{len(bad):,} readings have no usable value and start gaps ({commonest}).")
 
 
 def _whole(track: Track) -> list[Piece]:

@@ -145,9 +145,13 @@ def _refuse_if_cut_short(ending: str, delimiter: str) -> None:
     start, usual = (re.sub(r"\d+", "0", line.split(delimiter)[0]) for line in (last, others[-1]))
     if usual.startswith(start):
         raise InputError(
-            f'it is cut short: its last line stops at "{last[-40:]}". Copy or export it again, or delete that line.'
+            f'it is cut short: its last line stops at "{last[-40:]}". '
+            "Copy or export it again, or delete that line."
         )
 
 
 def _not_text() -> NoTable:
-    return NoTable("it is not a table. Give delimited text, xlsx, xls, ods or Parquet.")
+    return NoTable(
+        "it is not a table, or is damaged: it holds bytes that are not text. "
+        "Give delimited text, xlsx, xls, ods or Parquet."
+    )

@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-from os.path import commonprefix
+from itertools import pairwise, takewhile
 
 import numpy as np
 
+from engine.importing.listed import share_out
 from engine.importing.names import core_key
 from engine.importing.runs import Piece, Run
 from engine.importing.stamps import DAY, MINUTE
 
 _DATE_OR_PART = re.compile(
-    r"(19|20)\d\d[-_. ]?\d\d[-_. ]?\d\d([-_T ]\d[\d_.-]*)?|\d\d[-_.]\d\d[-_.]\d{2,4}|(day|part|page|tag|teil)[-_ ]?\d+",
+    r"(19|20)\d\d[-_. ]?\d\d[-_. ]?\d\d([-_T ]\d[\d_.-]*)?|\d\d[-_.]\d\d[-_.]\d{2,4}|"
+    r"(day|part|page|tag|teil)[-_ ]?\d+",
     re.IGNORECASE,
 )
 
@@ -55,36 +56,26 @@ def split_at_silences(run: Run) -> list[Run]:
     """A day without any reading, in a table that otherwise has them often, lies between two batches."""
     if len(run.clocked) < len(run.pieces):
         return [run]
-    time = (
-        run.pieces[0].time if len(run.pieces) == 1 else np.sort(np.concatenate([p.time for p in run.pieces]))
-    )
+    time = np.sort(np.concatenate([piece.time for piece in run.pieces]), kind="stable")
     starts = time[1:][np.diff(time) > long_silence(max(piece.step for piece in run.pieces))]
-    edges = [-np.inf, *starts, np.inf]
-    return (
-        [part_of(run, start, end, number) for number, (start, end) in enumerate(pairwise(edges), 1)]
-        if len(starts)
-        else [run]
-    )
+    return parts_of(run, starts.tolist()) if len(starts) else [run]
 
 
 def split_at_restarts(piece: Piece) -> list[Piece]:
     """Batches stacked in one table show as elapsed time that falls back to its beginning."""
     track = piece.track
-    if (
-        track.by_clock
-        or track.layout.choices.shape != "wide"
-        or track.layout.tidy
-        and track.records.rows.batch
-    ):
+    if track.by_clock or track.layout.choices.shape != "wide":
         return [piece]
     in_file = np.sort(piece.chosen)
     time = track.time[in_file]
     steps = np.diff(time)
-    restarts = np.flatnonzero((steps < -0.5 * (time[:-1] - piece.first)) & (steps < -3 * piece.step)) + 1
-    if not len(restarts) or len(restarts) > (steps > 0).sum() / 5:
-        return [piece]
+    restarts = np.flatnonzero((time[1:] - piece.first <= piece.step) & (steps < -3 * piece.step)) + 1
     parts = np.split(in_file, restarts)
-    return [Piece(track, part[np.argsort(track.time[part], kind="stable")], piece.vessel) for part in parts]
+    if not len(restarts) or any((np.diff(track.time[part]) < 0).any() for part in parts):
+        return [piece]  # its rows are merely out of order
+    if any(track.time[part[0]] == track.time[part[-1]] for part in parts):
+        return [piece]
+    return [Piece(track, part, piece.vessel) for part in parts]
 
 
 def long_silence(step: float) -> float:
@@ -96,9 +87,15 @@ def numbered(name: str, number: int) -> str:
     return name if number == 1 else f"{name} ({number})"
 
 
-def part_of(run: Run, start: float, end: float, number: int) -> Run:
-    parts = (piece.only(slice(*np.searchsorted(piece.time, [start, end]))) for piece in run.pieces)
-    return Run(numbered(run.name, number), [part for part in parts if part], vessel=run.vessel)
+def parts_of(run: Run, edges: Sequence[float]) -> list[Run]:
+    """The run, divided at these times."""
+    spans = [
+        (Run(numbered(run.name, number)), start, end)
+        for number, (start, end) in enumerate(pairwise([-np.inf, *edges, np.inf]), 1)
+    ]
+    for piece in run.pieces:
+        share_out(piece, spans)
+    return [part for part, _, _ in spans]
 
 
 def _affinity(piece: Piece, group: list[Piece]) -> float:
@@ -147,35 +144,36 @@ def _numbers(piece: Piece) -> list[str]:
 
 
 def _named(groups: list[list[Piece]]) -> list[tuple[str, str]]:
+    """Each group's name, and what it is named after."""
     files = Counter(path for group in groups for path in {piece.track.path for piece in group})
-    stems = Counter(path.stem for path in files)
+    stems = Counter(stem for group in groups for stem in {piece.track.path.stem for piece in group})
     folders = Counter(folder for group in groups for folder in {piece.track.path.parent for piece in group})
 
     def name(group: list[Piece]) -> tuple[str, str]:
-        track = group[0].track
-        path, own_stems = track.path, {piece.track.path.stem for piece in group}
+        track, path = group[0].track, group[0].track.path
         if titled := next(filter(None, (piece.track.titled for piece in group)), ""):
             return titled, "file"
         if files[path] > 1 or group[0].vessel:
             return group[0].vessel or track.vessel_and_names[0] or track.part or path.stem, "sheet"
-        shared = (
-            re.sub(r"[\W_]+[^\W_]*$", "", commonprefix(sorted(own_stems)))
-            if len(own_stems) > 1
-            else path.stem
-        )
-        says_nothing = stems[path.stem] > len(own_stems) - len(own_stems - {path.stem}) and len(groups) > 1
-        if folders[path.parent] == 1 and (says_nothing or not core_key(shared) or len(shared) < 2):
+        shared = _shared_start([piece.track.path.stem for piece in group])
+        if folders[path.parent] == 1 and (stems[path.stem] > 1 or not core_key(shared)):
             return path.parent.name or path.stem, "folder"
-        return shared if len(shared) > 1 else path.stem, "file"
+        return shared or path.stem, "file"
 
     named = [name(group) for group in groups]
     counts = Counter(name for name, _ in named)
     return [
         (
             f"{group[0].track.path.stem} {name}"
-            if counts[name] > 1 and cut == "sheet" and len(files) > 1
+            if counts[name] > 1 and len(files) > 1 and cut == "sheet"
             else name,
             cut,
         )
         for (name, cut), group in zip(named, groups, strict=True)
     ]
+
+
+def _shared_start(stems: list[str]) -> str:
+    """ "run7" of "run7_online" and "run7_offgas"."""
+    in_step = zip(*(re.split(r"([\W_]+)", stem) for stem in stems), strict=False)
+    return "".join(parts[0] for parts in takewhile(lambda parts: len(set(parts)) == 1, in_step)).strip("_-. ")

@@ -31,7 +31,7 @@ class GrowingTable:
         self._rows_given = 0
         self._settled: tuple[Table, Layout] | None = None  # the table keeps only its last row
         self._decoder = codecs.getincrementaldecoder("utf-8")()
-        self._unfinished = ""
+        self._encoding, self._unfinished = "utf-8", ""
         self._previous = np.nan
 
     def extend(self, data: bytes) -> tuple[list[Track], int]:
@@ -39,9 +39,7 @@ class GrowingTable:
         try:
             return self._next_rows(data, *self._settled) if self._settled else self._first_rows(data)
         except UnicodeError as error:
-            raise delimited.wrong_encoding(
-                self._settled and self._settled[1].choices.encoding or "UTF"
-            ) from error
+            raise delimited.wrong_encoding(self._encoding) from error
 
     def _first_rows(self, data: bytes) -> tuple[list[Track], int]:
         self._head += data
@@ -49,7 +47,7 @@ class GrowingTable:
             return [], 0
         look = delimited.look_of_text(self._head)
         choices = self._profile.choices_for(look, self.path.name)
-        encoding = delimited.encoding_of(self._head[: delimited.HEAD_BYTES], choices)
+        self._encoding = encoding = delimited.encoding_of(self._head[: delimited.HEAD_BYTES], choices)
         self._decoder, self._unfinished = codecs.getincrementaldecoder(encoding)(), ""
         text = self._whole_lines(self._head)
         delimiter = delimited.delimiter_of(text[: delimited.HEAD_BYTES], choices)

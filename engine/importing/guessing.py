@@ -12,7 +12,7 @@ from engine.importing.clocks import DATE_ROLES, numbering_of
 from engine.importing.headings import Header, read_header
 from engine.importing.layout import Column, Layout
 from engine.importing.ledger import Ledger, some_of
-from engine.importing.numbers import decimal_votes
+from engine.importing.numbers import decimal_votes, without_suffix
 from engine.importing.outcome import OpenQuestion, Question
 from engine.importing.profile import DECIMALS, HOURS_IN, Choices
 from engine.importing.roles import Roles, first_roles, having, is_tidy_age, unit_of_time
@@ -46,7 +46,7 @@ def check_answerable(table: Table, layout: Layout) -> None:
     look = table.sheet.look
     for column in layout.having(*_VALUE_ROLES, "elapsed"):
         if not column.decimal:
-            example = decimal_votes(unchunked(table.body[column.index]))[1][0]
+            example = decimal_votes(without_suffix(unchunked(table.body[column.index]), column.suffix))[1][0]
             text = (
                 f'{table.place}, column "{column.heading}": in {example} the comma could mark decimals or '
                 "thousands, and no other number settles it. Choose the decimal mark."
@@ -59,12 +59,6 @@ def check_answerable(table: Table, layout: Layout) -> None:
         text = f'{table.place}, column "{elapsed.heading}": it names no unit of time. Choose the unit.'
         raise OpenQuestion(
             Question(text, "elapsed_unit", tuple(HOURS_IN), "--elapsed-unit h (or d, min, s)", look)
-        )
-    if {"year", "month", "day"} <= {words.words_of(c.name) for c in layout.columns} and not layout.first(
-        "time"
-    ):
-        raise InputError(
-            "its dates are spread over a year, a month and a day column. Export them as one column."
         )
 
 
@@ -117,9 +111,11 @@ def _column(table: Table, survey: Survey, roles: Roles, choices: Choices, decima
         heading.text,
         role,
         name,
-        heading.unit,
+        heading.unit or survey.suffix,
+        suffix=survey.suffix,
         decimal=_column_decimal(table, survey, choices, decimal),
         numbering=numbering_of(survey.numbers) if is_time and survey.holds == Holds.NUMBER else "",
+        undated=role == "time" and survey.holds == Holds.CLOCK,
         hours=HOURS_IN[unit] if unit else None,
         no_reading=_no_reading(survey, choices, tidy, role) if role in _VALUE_ROLES else (),
         good=flags.good_flags(survey, choices.good_flag) if role == "flag" else (),
@@ -206,6 +202,7 @@ def _point_out(table: Table, layout: Layout, surveys: list[Survey], choices: Cho
     ]
     if unused:
         ledger.note(table.place, f"these columns are not used: {some_of(unused)}.")
+    ledger.leave_out(table.place, table.summaries, "rows of totals or averages")
     for column in layout.columns:
         if column.no_reading and choices.no_reading is None:
             ledger.note(

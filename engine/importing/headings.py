@@ -147,5 +147,5 @@ def _distinct(named: list[tuple[str, str]]) -> list[Heading]:
         text = (f"{name} [{unit}]" if unit else name) if name else f"Column {number}"
         seen[text] += 1
         name = text if name and len(units_of[name_key(name)]) > 1 and not words.TIME.are(name) else name
-        headings.append(Heading(text if seen[text] == 1 else f"{text} ({seen[text]})", name, unit))
+        headings.append(Heading(text if seen[text] == 1 else f"{text} ({seen[text]})", name, unit.strip("-")))
     return headings

@@ -45,7 +45,7 @@ def import_files(
 
     Lab results also join the `known` batches, which were imported before.
     """
-    ledger = Ledger()
+    ledger, progress = Ledger(), _never_falling(progress)
     tracks = load_tracks(paths, process, lab, profile, ledger, within(progress, 0, 0.8))
     return understand(tracks, profile, known, ledger, within(progress, 0.8, 1)).imported
 
@@ -78,6 +78,18 @@ def understand(
     if cut.runs and not runs:
         ledger.note(tracks[0].place, "a batch list cuts process files. Import it together with them.")
     return Understood(_outcome(changed, tracks, cut, ledger), tracks, cut.runs, after, joined)
+
+
+def _never_falling(progress: Progress) -> Progress:
+    """Each column of a table reports from the start of the table's share."""
+    reached = 0.0
+
+    def report(fraction: float, doing: str) -> None:
+        nonlocal reached
+        reached = max(reached, fraction)
+        progress(reached, doing)
+
+    return report
 
 
 def _on_one_clock(tracks: list[Track], ledger: Ledger) -> list[Track]:

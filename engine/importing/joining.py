@@ -127,6 +127,9 @@ class _Finder:
         rows = track.records.rows
         named, reason = self._named(track)
         joined = Joined(named, np.full(rows.count, np.nan), {})
+        if track.by_clock and not rows.batch and (named < 0).any():
+            for batch in self.batches:
+                self._check_zones(track, batch)
         time = rows.clock.instant if rows.clock else np.full(rows.count, np.nan)
         for row in range(rows.count):
             if not row % 2000:
@@ -153,8 +156,15 @@ class _Finder:
         if rows.vessel and not track.by_clock:
             return self._look_up(rows.vessel, within=False), "no batch has this name"
         found = (self.directory.find_within(alias) for alias in ([] if rows.vessel else track.aliases))
-        batch = next((index for index in found if index is not None), self._the_only_one(track))
+        batch = next(
+            (i for i in found if i is not None and self._is_near(track, i)), self._the_only_one(track)
+        )
         return np.full(rows.count, batch), ""
+
+    def _is_near(self, track: Track, batch: int) -> bool:
+        """A file may lie in one batch's folder, yet hold the results of many."""
+        age = (track.time - self.zero[batch]) / HOUR if track.by_clock else np.zeros(0)
+        return not ((age < -24) | (age > self.duration[batch] + 72)).any()
 
     def _look_up(self, labels: Labels, within: bool, timed: bool = False) -> IntArray:
         def position(name: str) -> int:
@@ -216,25 +226,23 @@ class _Finder:
         return np.array(near) if near else running
 
     def _age(self, track: Track, row: int, batch: int, time: float, named: IntArray) -> tuple[float, str]:
-        rows, started_at = track.records.rows, self.batches[batch].started_at
+        """The age at which it was drawn (NaN for an end-of-batch result), or why it has none."""
+        rows = track.records.rows
         hours = np.nan if rows.hours is None else rows.hours[row]
-        by_day_only = time % DAY == 0 and np.isfinite(hours)
-        if (
-            started_at
-            and np.isfinite(time)
-            and not by_day_only
-            and not (track.layout.tidy and np.isfinite(hours))
-        ):
-            if track.zoned != (started_at.tzinfo is not None):
-                cause = (
-                    f'its times and those of batch "{self.batches[batch].name}" do not both name their zone.'
-                )
-                raise OpenQuestion(zone_question(track.place, cause, "" if track.zoned else track.look))
-            return (time - self.zero[batch]) / HOUR, ""
+        by_clock = (time - self.zero[batch]) / HOUR
+        hours_say_more = np.isfinite(hours) and (track.layout.tidy or time % DAY == 0)
+        if np.isfinite(by_clock) and not hours_say_more:
+            self._check_zones(track, self.batches[batch])
+            return by_clock, ""
         if np.isfinite(hours) or not track.layout.first("time", "elapsed"):
             return hours, ""
-        if rows.final is not None and rows.final[row] or (np.isfinite(time) and (named == batch).sum() == 1):
-            return np.nan, ""
         if np.isfinite(time):
-            return np.nan, "it has a date, but the batch has only elapsed time"
-        return np.nan, "its time is missing or cannot be read"
+            alone = (named == batch).sum() == 1
+            return np.nan, "" if alone else "it has a date, but the batch has only elapsed time"
+        is_final = rows.final is not None and rows.final[row]
+        return np.nan, "" if is_final else "its time is missing or cannot be read"
+
+    def _check_zones(self, track: Track, batch: Batch) -> None:
+        if batch.started_at and track.zoned != (batch.started_at.tzinfo is not None):
+            cause = f'its times and those of batch "{batch.name}" do not both name their zone.'
+            raise OpenQuestion(zone_question(track.place, cause, "" if track.zoned else track.look))

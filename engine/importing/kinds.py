@@ -42,7 +42,7 @@ def guess_kind(layout: Layout, found: Sequence[Records]) -> str:
 
 
 def _pace(records: Records) -> tuple[float, float, bool]:
-    """Of the commonest signal: its readings a batch, the usual time between them, and whether that is even."""
+    """Of the commonest signal: its readings a batch, their usual spacing, and whether that is even."""
     commonest = np.bincount(records.signal, minlength=1).argmax()
     row = records.row[records.signal == commonest]
     steps = np.abs(np.diff(records.rows.time[row[:20_000]]))

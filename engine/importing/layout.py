@@ -12,8 +12,10 @@ class Column:
     role: str
     name: str
     unit: str
+    suffix: str = ""  # the unit, where the cells repeat it
     decimal: str = "."
     numbering: str = ""  # how a number in it stands for a date: a key of `clocks.NUMBERINGS`
+    undated: bool = False  # it has times of day, and the table no dates
     hours: float | None = None  # in one of its units, if it holds elapsed time
     no_reading: tuple[float, ...] = ()
     good: tuple[str, ...] = ()  # in a flag column; empty if words such as "Bad" decide

@@ -69,7 +69,7 @@ def _numbers(values: FloatArray) -> list[str]:
 
 def _stamps(track: Track, row: IntArray) -> list[str]:
     clock = track.records.rows.clock
-    if clock is None:
+    if clock is None or any(column.undated for column in track.layout.columns):
         return [""] * len(row)
     clock = clock[row]
     offset = np.zeros(len(row)) if clock.offset is None else np.nan_to_num(clock.offset)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 from engine.batch import name_key
@@ -10,8 +11,30 @@ from engine.batch import name_key
 T = TypeVar("T")
 
 _SAYS_NOTHING = frozenset(
-    "online offline lab process data sample samples assay assays offgas off gas export results log trend "
-    "signals batch run lot charge raw".split()
+    [
+        "online",
+        "offline",
+        "lab",
+        "process",
+        "data",
+        "sample",
+        "samples",
+        "assay",
+        "assays",
+        "offgas",
+        "off",
+        "gas",
+        "export",
+        "results",
+        "log",
+        "trend",
+        "signals",
+        "batch",
+        "run",
+        "lot",
+        "charge",
+        "raw",
+    ]
 )
 _DEFAULT_SHEET = re.compile(
     r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha|arkusz|工作表) ?\d*", re.IGNORECASE
@@ -59,18 +82,14 @@ class Directory(Generic[T]):
         tokens, index = _tokens(text), self._indexes[1][1]
         for length in range(len(tokens) - 1, 0, -1):
             parts = (" ".join(tokens[start : start + length]) for start in range(len(tokens) - length + 1))
-            # A bare number is too common to mean a batch, unless it is long.
-            found = [
-                thing
-                for part in parts
-                if not part.isdigit() or len(part) > 4
-                for thing in index.get(part, [])
-            ]
+            # One short word or number is too common to mean a batch.
+            found = [thing for part in parts if length > 1 or len(part) > 4 for thing in index.get(part, [])]
             if found:
                 return found[0] if all(thing is found[0] for thing in found) else None
         return None
 
 
+@lru_cache(maxsize=50_000)
 def without_vessel(name: str, vessel: str) -> str | None:
     """ "R-101.Temp" on the vessel "R101" is "Temp". None if the name does not mention the vessel."""
     pattern = r"[\W_]?0*".join(map(re.escape, _tokens(vessel)))

@@ -17,7 +17,8 @@ BLANK, OK, BELOW, ABOVE = -1, 0, 1, 2
 
 _NUMBER = re.compile(
     r"'?(?P<limit>[<>≤≥＜＞]?)=?\s*[-+−–]?\s?"
-    r"(?P<digits>0+[.,]?0*|[.,]0+|0{1,3}(?P<group>[.,'’ \xa0\u202f])000(?:(?P=group)000)*(?:(?!(?P=group))[.,]0*)?)"
+    r"(?P<digits>0+[.,]?0*|[.,]0+|"
+    r"0{1,3}(?P<group>[.,'’ \xa0\u202f])000(?:(?P=group)000)*(?:(?!(?P=group))[.,]0*)?)"
     r"(?:[eE][-+]?0+)?\s?%?"
 )
 _LIMITS = {"": OK} | dict.fromkeys("<≤＜", BELOW) | dict.fromkeys(">≥＞", ABOVE)
@@ -77,6 +78,10 @@ def read_numbers(
     """Values and status codes, (cells,) each. Any text is a bad state, with the value NaN."""
     value, status = in_parts(cells, lambda part: _read(part, decimal, statuses), progress)
     return value, status
+
+
+def without_suffix(cells: Cells, suffix: str) -> Cells:
+    return pc.replace_substring_regex(cells, rf"(\d)\s*\Q{suffix}\E$", r"\1") if suffix else cells
 
 
 def plain_numbers(cells: Cells, decimal: str) -> FloatArray:

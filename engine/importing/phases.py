@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.batch import name_key
 from engine.importing import words
-from engine.importing.grouping import part_of
+from engine.importing.grouping import parts_of
 from engine.importing.profile import Profile
 from engine.importing.runs import Run
 
@@ -45,25 +45,17 @@ def ends_batch(phase: str) -> bool:
 
 
 def cut_by_phase(run: Run, start_phase: str | None, named: bool) -> list[Run]:
-    """A batch that a column has `named` stays one; only its start moves. The same run if nothing starts."""
-    changes = changes_in(run)
-    spans = spans_of(changes, start_phase)
+    """A batch that is already `named` stays one; only its start moves. The same run if nothing starts."""
+    spans = spans_of(changes_in(run), start_phase)
     if not spans:
         return [run]
     if named:
         run.start = spans[0][0]
         return [run]
-    parts = []
-    for number, (start, end) in enumerate(spans, 1):
-        # Each part takes the rows that lead up to it, and the last one also those that follow.
-        part = part_of(
-            run,
-            spans[number - 2][1] if number > 1 else -np.inf,
-            end if number < len(spans) else np.inf,
-            number,
-        )
+    # Each part takes the rows that lead up to it, and the last one also those that follow.
+    parts = parts_of(run, [end for _, end in spans[:-1]])
+    for part, (start, end) in zip(parts, spans, strict=True):
         part.start, part.end = start, end
-        parts.append(part)
     return parts
 
 

@@ -13,7 +13,7 @@ from engine.importing.cells import Cells, Labels, filled_down
 from engine.importing.clocks import Clock, read_hours
 from engine.importing.flags import is_good
 from engine.importing.layout import Column, Layout
-from engine.importing.numbers import BLANK, OK, Statuses, read_numbers
+from engine.importing.numbers import BLANK, OK, Statuses, read_numbers, without_suffix
 from engine.importing.stamps import HOUR
 from engine.importing.tables import Table
 from engine.progress import Progress
@@ -102,7 +102,8 @@ class Reader:
 
     def values(self, column: Column, flag: Column | None) -> tuple[FloatArray, IntArray]:
         """Values and statuses, (rows,) each."""
-        value, status = read_numbers(self.cells(column), column.decimal, self.statuses, self.progress)
+        cells = without_suffix(self.cells(column), column.suffix)
+        value, status = read_numbers(cells, column.decimal, self.statuses, self.progress)
         for number in column.no_reading:
             missing = value == number
             value[missing], status[missing] = np.nan, self.statuses.code(f"no reading: {number:g}")

@@ -2,10 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from engine.importing import words
-from engine.importing.clocks import numbering_of
+from engine.importing.clocks import DATE_PARTS, numbering_of
+from engine.importing.stamps import HOUR, read_stamps
 from engine.importing.survey import Survey
 from engine.importing.tables import Holds
+from engine.progress import silent
 
 Roles = dict[Survey, str]
 
@@ -13,6 +17,7 @@ Roles = dict[Survey, str]
 def first_roles(surveys: Sequence[Survey]) -> Roles:
     """Columns that nothing else explains are "signal" if they hold numbers, and "text" if not."""
     roles = {survey: _time_role(survey) or _named_role(survey) for survey in surveys}
+    roles |= _date_in_parts(surveys)
     _pair_times_of_day(roles)
     if not having(roles, "time", "elapsed"):
         roles.update(_unnamed_time(surveys, roles))
@@ -44,8 +49,10 @@ def with_one_of_each(roles: Roles) -> Roles:
 def unit_of_time(survey: Survey) -> str | None:
     if survey.holds == Holds.CLOCK:
         return "h"
-    named = words.time_unit(survey.heading.unit) or words.time_unit(survey.name)
-    return named or (words.time_unit(survey.texts[0].strip("0123456789.,- ")) if survey.filled else None)
+    in_cells = survey.texts[0].strip("0123456789.,- ") if survey.filled else ""
+    return next(
+        filter(None, map(words.time_unit, (survey.heading.unit, survey.suffix, survey.name, in_cells))), None
+    )
 
 
 def _time_role(survey: Survey) -> str:
@@ -60,7 +67,7 @@ def _time_role(survey: Survey) -> str:
         and words.is_unit(survey.heading.unit)
         and not words.time_unit(survey.heading.unit)
     ):
-        return "elapsed" if survey.heading.unit in ("-", "1") else ""  # "T [°C]" is a temperature
+        return ""  # "T [°C]" is a temperature
     if survey.name in ("T", "TS") and not survey.heading.unit and not _rises(survey):
         return ""
     if survey.holds == Holds.NUMBER:
@@ -111,9 +118,31 @@ def _pair_times_of_day(roles: Roles) -> None:
                 break
     for survey, role in roles.items():
         if role == "time of day":
-            roles[survey] = "elapsed" if survey.holds == Holds.CLOCK else "ignored"
+            roles[survey] = _lone_clock_role(survey, roles)
         elif role == "paired":
             roles[survey] = "time of day"
+
+
+def _lone_clock_role(survey: Survey, roles: Roles) -> str:
+    """08:15:00 under "Time" is what the wall clock showed, where 0:15:00 is the batch's age."""
+    if survey.holds != Holds.CLOCK:
+        return "ignored"
+    hours = read_stamps(survey.cells, silent).time / HOUR
+    hours = hours[np.isfinite(hours)]
+    like_a_clock = (
+        len(hours) > 2 and hours[0] >= 1 and hours.max() < 24 and np.median(np.diff(hours) % 24) <= 0.5
+    )
+    alone = not having(roles, "time", "elapsed", "batch") and not words.AGE.occur_in(survey.name)
+    return "time" if like_a_clock and alone else "elapsed"
+
+
+def _date_in_parts(surveys: Sequence[Survey]) -> Roles:
+    parts = {
+        part: s for s in surveys if (part := words.words_of(s.name)) in DATE_PARTS and s.holds == Holds.NUMBER
+    }
+    if not parts.keys() >= set(DATE_PARTS[:3]):
+        return {}
+    return {survey: "time" if part == "year" else "ignored" for part, survey in parts.items()}
 
 
 def _unnamed_time(surveys: Sequence[Survey], roles: Roles) -> Roles:

@@ -1,19 +1,23 @@
 """What a sample of each column's cells looks like. Every guess about a layout starts from this."""
 
+import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import BoolArray, FloatArray, IntArray
-from engine.importing.cells import Cells, is_filled, pick, spellings, unchunked
+from engine.importing.cells import Cells, groups, is_filled, pick, spellings, unchunked
 from engine.importing.headings import Heading
-from engine.importing.numbers import decimal_votes, plain_numbers
+from engine.importing.numbers import decimal_votes, plain_numbers, without_suffix
 from engine.importing.stamps import read_stamps, stamp_spelling
 from engine.importing.tables import Holds, what_each_holds
+from engine.importing.words import is_unit
 from engine.progress import silent
 
 _SAMPLE = 600
+_WITH_UNIT = re.compile(r"[-+<>]?\s?\d[\d.,]*(?:\s+|(?=[°%]|\S+/))([^\d\s.,/:-].*)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,13 +39,32 @@ class Survey:
         return int(self.is_filled.sum())
 
     @cached_property
-    def cells(self) -> Cells:
+    def _sample(self) -> Cells:
         """The first cells that are not blank, and others from all the way down."""
         rows = np.flatnonzero(self.is_filled)
         if len(rows) > 2 * _SAMPLE:
             # An even step could fall on the same signal of a long table every time.
             rows = np.append(rows[:_SAMPLE], np.random.default_rng(0).choice(rows, _SAMPLE))
         return unchunked(pick(self.whole, rows))
+
+    @cached_property
+    def suffix(self) -> str:
+        """The unit in cells such as "5.2 g/L". A cell with any other stays text, and so is no value."""
+        spelled = spellings(self._sample)
+        units: Counter[str] = Counter()
+        for code, rows in groups(spelled.codes).items():
+            match = (
+                _WITH_UNIT.fullmatch(self._sample[rows[0]].as_py()) if "0" in spelled.names[code] else None
+            )
+            if match and (match[1] == self.heading.unit or is_unit(match[1])):
+                units[match[1]] += len(rows)
+        return (
+            self.heading.unit if self.heading.unit in units else max(units, key=units.__getitem__, default="")
+        )
+
+    @cached_property
+    def cells(self) -> Cells:
+        return without_suffix(self._sample, self.suffix)
 
     @cached_property
     def texts(self) -> list[str]:

@@ -34,6 +34,7 @@ class Table:
     above: Sequence[Row]  # the rows of words above the body: titles, then the header
     top: int  # the sheet's row at which these start
     body: Grid  # without empty rows
+    summaries: int = 0  # rows such as "Total" that were taken off its end
     section: str = ""  # its title, where the sheet has several tables
 
     @property
@@ -157,10 +158,22 @@ def _starts_table(above: list[Row], before: Row, after: Row) -> bool:
 def _table(sheet: Sheet, block: _Block, filled: BoolArray) -> Table:
     kept = filled[block.start : block.stop].copy()
     kept[np.array(block.repeats, int) - block.start] = False
+    summaries = _summary_rows(sheet.grid, block.start + np.flatnonzero(kept)[1:][-6:])
+    kept[summaries - block.start] = False
     body = [column[block.start : block.stop] for column in sheet.grid]
     if not kept.all():
         body = [pick(column, np.flatnonzero(kept)) for column in body]
-    return Table(sheet, block.above, block.top, body)
+    return Table(sheet, block.above, block.top, body, len(summaries))
+
+
+def _summary_rows(grid: Grid, last_rows: IntArray) -> IntArray:
+    found = []
+    for index in last_rows[::-1].tolist():
+        row = rows_of(grid, index, index + 1)[0]
+        if not words.SUMMARY.are(next(filter(None, row))) or Holds.DATE in map(holds, row):
+            break
+        found.append(index)
+    return np.array(found, int)
 
 
 def _title(table: Table) -> str:

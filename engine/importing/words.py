@@ -71,7 +71,7 @@ NAME = Words(
 VALUE = Words(r"(\w+ )?(value|result|reading|wert|messwert|ergebnis|valeur|valor)|val|v|.*value|数?值|结果")
 UNIT = Words(r"(\w+ )?(units?|uom|einheit|unité)( of measure(ment)?)?|eu|egu|单位")
 FLAG = Words(
-    r"(\w+ )?(quality|qual|validity|valid|status|qstatus|flag|qualität)( (code|flag|detail|id))?|"
+    r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität)( (code|flag|detail|id))?|"
     "(is )?(good|bad)|questionable|data integrity|q|质量"
 )
 GOOD = Words("good( .*)?|ok|valid|gut|normal|approved|authori[sz]ed|released|192")
@@ -96,6 +96,9 @@ INITIAL = Words(
     "medium|anfangs?|初始"
 )
 OUTCOME = Words("final|end|harvest(ed)?|yield|tit(er|re)|result|purity|potency|achieved|produced")
+SUMMARY = Words(
+    "(grand )?total|sum(me)?|average|avg|mean|mittelwert|min(imum)?|max(imum)?|st(d)? dev|count|合计|平均"
+)
 END_OF_BATCH = Words("final|end|harvest|eof|eop")
 
 BETWEEN_BATCHES = Words(
@@ -107,7 +110,7 @@ BEFORE_BATCH = Words(
     "equilib[a-z]*|pre inoc[a-z]*|init[a-z]*|medi(a|um)|vorbereitung|hold"
 )
 
-_TIME_UNITS = {
+TIME_UNITS = {
     "d": "d|days?|tage?|天",
     "h": "h|hrs?|hours?|std|stunden|eft|小时",
     "min": "mins?|minutes?|minuten|分钟",
@@ -129,7 +132,7 @@ def is_unit(text: str) -> bool:
 def time_unit(text: str) -> str | None:
     """The unit of time that a heading names, as a key of `HOURS_IN`."""
     for word in reversed(words_of(text).split()):
-        for unit, spellings in _TIME_UNITS.items():
+        for unit, spellings in TIME_UNITS.items():
             if re.fullmatch(spellings, word):
                 return unit
     return None

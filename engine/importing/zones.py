@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 import numpy as np
 import pandas as pd
 
-from engine.arrays import FloatArray
+from engine.arrays import BoolArray, FloatArray
 from engine.errors import InputError
 from engine.importing.stamps import HOUR, MINUTE
 
@@ -45,7 +45,9 @@ def offsets_in(zone: ZoneInfo, wall: FloatArray, previous: float = np.nan) -> Fl
     for position in np.flatnonzero((first > second)[timed]):
         row, above = timed[position], timed[position - 1]
         before = wall[above] - first[above] if position else previous
-        went_back = wall[row] - first[row] < before - _JITTER or _repeats_hourly(wall, timed, position)
+        went_back = wall[row] - first[row] < before - _JITTER or _repeats_hourly(
+            wall[timed[max(position - 3, 0) : position + 1]]
+        )
         if went_back and wall[row] - second[row] >= before - _JITTER:
             first[row] = second[row]
     return first
@@ -53,29 +55,27 @@ def offsets_in(zone: ZoneInfo, wall: FloatArray, previous: float = np.nan) -> Fl
 
 def repeated_hour(wall: FloatArray) -> datetime | None:
     """The moment at which the rows step back as a clock change makes them, if they do."""
-    wall = wall[np.isfinite(wall)]
+    wall = wall if np.isfinite(wall).all() else wall[np.isfinite(wall)]
     wall = wall[::-1] if _runs_backwards(wall) else wall
-    steps = np.diff(wall)
-    for row in np.flatnonzero((steps <= 0) & (steps >= -HOUR) & _on_a_changing_night(wall[1:])):
-        if steps[row] < -_JITTER or _repeats_hourly(wall, np.arange(len(wall)), row + 1):
-            moment = as_datetime(wall[row + 1])
+    rows = np.flatnonzero(wall[1:] <= wall[:-1]) + 1
+    steps = wall[rows] - wall[rows - 1]
+    suspects = rows[(steps >= -HOUR) & _on_a_changing_night(wall[rows])]
+    for row in suspects:
+        if wall[row] < wall[row - 1] - _JITTER or _repeats_hourly(wall[max(row - 3, 0) : row + 1]):
+            moment = as_datetime(wall[row])
             if moment.month in (3, 4, 9, 10, 11):
                 return moment
     return None
 
 
-def _on_a_changing_night(wall: FloatArray) -> FloatArray:
+def _on_a_changing_night(wall: FloatArray) -> BoolArray:
     """Saturday 23:00 to Sunday 04:00. 1970 began on a Thursday."""
     return ((wall / HOUR).astype(np.int64) - 71) % 168 < 5
 
 
-def _repeats_hourly(wall: FloatArray, timed: np.ndarray, position: int) -> bool:
-    """Hourly rows do not step back: they give one time twice."""
-    return (
-        position >= 2
-        and np.diff(wall[timed[position - 2 : position + 1]]).tolist() == [HOUR, 0]
-        and (position < 3 or wall[timed[position - 2]] != wall[timed[position - 3]])
-    )
+def _repeats_hourly(last_times: FloatArray) -> bool:
+    """Hourly rows do not step back: they give one time twice. So do long tables, but every time."""
+    return np.diff(last_times).tolist() in ([HOUR, 0], [HOUR, HOUR, 0])
 
 
 def _runs_backwards(wall: FloatArray) -> bool:

@@ -83,7 +83,7 @@ def _splits_values_with(survey: Survey, value: Survey) -> bool:
 
 
 def _names(roles: Roles, value: Survey) -> list[Survey]:
-    full = [s for s in having(roles, "text", "signal") if s is not value and s.filled >= 0.9 * value.filled]
+    full = [s for s in having(roles, "text", "signal") if s is not value and s.filled >= 0.6 * value.filled]
     named = [survey for survey in full if words.NAME.are(survey.name)]
     if named:
         return [survey for survey in named if survey.holds == Holds.TEXT] or named[:1]

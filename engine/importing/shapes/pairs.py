@@ -46,7 +46,7 @@ def read(reader: Reader) -> list[Records]:
 
 def _named(column: Column, time: Column) -> Column:
     """The signal's name may stand over its time column, or be followed by "Value"."""
-    nameless = column.name.startswith("Column ") or words.VALUE.are(column.name) and " " not in column.name
+    nameless = column.name.startswith("Column ") or (words.VALUE.are(column.name) and " " not in column.name)
     if nameless and not words.TIME.are(time.name) and not time.name.startswith("Column "):
         return replace(column, name=time.name.removesuffix(" Timestamp"), unit=column.unit or time.unit)
     name = column.heading if nameless else column.name

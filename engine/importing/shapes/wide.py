@@ -64,14 +64,13 @@ def _unnamed_batches(roles: Roles) -> Roles:
 def _assays_among_signals(roles: Roles, tidy: bool) -> Roles:
     """As an input, a lab result would be the answer handed to the model."""
     signals = having(roles, "signal")
-    densest = max(signals, key=lambda survey: survey.filled, default=None)
+    densest = max(signals, key=_entries, default=None)
     batches = max([1, *(len(survey.distinct) for survey in having(roles, "batch"))])
     found: Roles = {}
     if densest is None:
         return found
     for survey in signals:
-        numbers = survey.filled * survey.share(Holds.NUMBER)
-        sparse = numbers <= min(densest.filled / 4, _MOST_ASSAYS_A_BATCH * batches)
+        sparse = _entries(survey) <= min(densest.filled / 4, _MOST_ASSAYS_A_BATCH * batches)
         if words.CONTROLLED.occur_in(survey.name) or _only_at_start(survey, batches):
             continue
         if sparse and (words.ASSAY.occur_in(survey.name) or _on_rows_of_its_own(survey, densest)):
@@ -79,6 +78,12 @@ def _assays_among_signals(roles: Roles, tidy: bool) -> Roles:
         elif words.OFFLINE.occur_in(survey.name) and not tidy and len(survey.whole) > _MOST_ASSAYS_A_BATCH:
             found[survey] = "ignored"  # held or interpolated between samples, so neither signal nor assay
     return found
+
+
+def _entries(survey: Survey) -> float:
+    """R and pandas write NA for a blank. Other text is a probe's bad state, and counts."""
+    only_blanks = {state.casefold() for state in survey.states} <= {"na", "nan", "n/a", "null", "-"}
+    return survey.filled * (survey.share(Holds.NUMBER) if only_blanks else 1.0)
 
 
 def _only_at_start(survey: Survey, batches: int) -> bool:

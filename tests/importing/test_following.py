@@ -1,0 +1,69 @@
+"""A file that is read as it grows gives what the whole file gives."""
+
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.importing.following import Follower
+from engine.importing.importer import import_files
+from engine.importing.profile import Choices, Profile
+from tests.importing.exports import START, series
+
+ROWS = range(60)
+
+
+def at(row, start=START):
+    return start + timedelta(minutes=10 * row)
+
+
+def autumn(row):
+    return at(row - 6 * (row >= 42), datetime(2023, 10, 28, 20))
+
+
+def phase(row):
+    return "Preparation" if row < 5 else "Idle" if 40 <= row < 45 else "Growth"
+
+
+FILES = {
+    "tidy": [
+        "batch,time_h,pH,DO",
+        *(f"B{r // 40},{r % 40 / 2},{r}.5,{'Bad' if r == 50 else r % 3 or ''}" for r in ROWS),
+    ],
+    "German": ["Export", "Zeit;pH;Temp", ";-;°C", *(f"{at(r):%d.%m.%Y %H:%M};7,{r};30,{r:03}" for r in ROWS)],
+    "long": [
+        "Tag,Time,Value,Quality",
+        *(f"T{r % 3},{at(r // 3)},{r}.5,{0 if r == 50 else 192}" for r in ROWS),
+    ],
+    "phases": ["Time,Phase,pH,Setpoint", *(f"{at(r)},{phase(r)},{r}.5,{'' if r else 7}" for r in ROWS)],
+    "autumn": ["Time,pH,DO", *(f"{autumn(r)},{r}.5,80" for r in ROWS)],
+    "silence": ["Time,pH,DO", *(f"{at(r + 900 * (r > 45))},{r}.5,80" for r in ROWS)],
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+@settings(max_examples=4)
+@given(cuts=st.lists(st.floats(0, 1), min_size=3, max_size=8), encoding=st.sampled_from(["utf-8", "utf-16"]))
+def test_any_cut_of_the_bytes_gives_the_whole_files_readings(tmp_path_factory, name, cuts, encoding):
+    path, data = tmp_path_factory.mktemp("live") / "R1.csv", "\r\n".join([*FILES[name], ""]).encode(encoding)
+    path.write_bytes(data)
+    profile = Profile(Choices(timezone="Europe/Berlin" if name == "autumn" else None))
+    follower, found = Follower(path, profile), {}
+    for start, stop in pairwise([0, *sorted(int(cut * len(data)) for cut in [*cuts, 0.7, 0.9]), len(data)]):
+        for batch, readings in follower.feed(data[start:stop]).items():
+            for age, signal, value in zip(readings.age, readings.signal, readings.value, strict=True):
+                pair = (round(age, 6), None if np.isnan(value) else value)
+                found.setdefault((batch, readings.names[signal]), []).append(pair)
+    whole = import_files((), profile, process=[path]).batches
+    assert found == {(b.name, signal): series(b, signal) for b in whole for signal in b.readings.names}
+    assert follower.started_at == {batch.name: batch.started_at for batch in whole}
+
+
+def test_only_finished_new_lines_are_given(tmp_path):
+    follower = Follower(tmp_path / "R1.csv", Profile())
+    follower.feed("\n".join([*FILES["tidy"], ""]).encode())
+    readings = follower.feed(b"B1,99,7.5,\nB1,100,7.")["B1"]
+    assert (readings.names, readings.age.tolist(), readings.value.tolist()) == (("pH", "DO"), [99], [7.5])
