@@ -117,9 +117,10 @@ def _affordable(data: TrainingSet) -> tuple[TrainingSet, tuple[str, ...]]:
 
 def _forecast_by_age(data: TrainingSet, curves: Sequence[FloatArray]) -> Figure:
     finals = final_values(data)
-    shown = list(dict.fromkeys(np.argsort(finals, kind="stable")[[-1, len(data) // 2, 0]]))
+    shown = np.argsort(finals, kind="stable")[[-1, len(data) // 2, 0]]
     forecasts = [
-        Trace(data.batches[i].name, np.arange(len(curves[i])) * data.step_h, curves[i]) for i in shown
+        Trace(f"{rank} ({data.batches[i].name})", np.arange(len(curves[i])) * data.step_h, curves[i])
+        for rank, i in zip(("Highest", "Middle", "Lowest"), shown, strict=True)
     ]
     results = Trace("Result", np.array([trace.x[-1] for trace in forecasts]), finals[shown], "points")
     return Figure(

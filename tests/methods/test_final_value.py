@@ -154,7 +154,7 @@ def test_the_plots_show_held_out_forecasts_and_the_error_of_each_number_of_compo
     best = int(RESULTS.argmax())
     others = DATA.subset(position for position in range(24) if position % 4 != best % 4)
     forecast, *_, result = by_age.traces
-    assert (forecast.name, result.y[0]) == (f"B{best}", RESULTS.max())
+    assert (forecast.name, result.y[0]) == (f"Highest (B{best})", RESULTS.max())
     unseen = fitted(KPLS, others, **fit.chosen).estimator.over(DATA.batches[best].signals)
     np.testing.assert_allclose(forecast.y, unseen[:, 0])
     lowest = by_components.categories[by_components.traces[0].y.argmin()]
