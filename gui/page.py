@@ -53,6 +53,10 @@ class Page(QWidget):
             self._stale = False
             self.refresh()
 
+    def heightForWidth(self, width: int) -> int:
+        """The least, not the preferred: a page should scroll only when it must."""
+        return self.minimumSizeHint().height()
+
     def showEvent(self, event: QShowEvent) -> None:
         self.catch_up()
 

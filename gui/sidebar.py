@@ -8,8 +8,10 @@ from PySide6.QtWidgets import QFrame, QListWidget, QListWidgetItem
 from gui.page import PAGES
 from gui.session import Session
 from gui.theme import icon
-from gui.widgets.layout import button, column
+from gui.widgets.layout import button, column, holding
 from gui.widgets.text import ElidedLabel, Label, tooltip
+
+NARROW = 57
 
 
 class Sidebar(QFrame):
@@ -17,7 +19,6 @@ class Sidebar(QFrame):
         super().__init__()
         self._session = session
         self.setProperty("role", "side")
-        self.setFixedWidth(self.fontMetrics().horizontalAdvance("Unnamed project") + 48)
         self.name, self.remark = ElidedLabel("New project", "heading"), Label(role="muted", wrap=True)
         self.pages = _page_list()
         self._save = button("Save as…", save_as)
@@ -25,8 +26,17 @@ class Sidebar(QFrame):
         self._save.hide()
         heading = column(self.name, self.remark, spacing=2)
         heading.setContentsMargins(8, 6, 0, 0)
-        column(heading, (self.pages, 1), self._save, on=self, margin=8)
+        self._heading, self._foot = holding(heading), holding(column(self._save))
+        column(self._heading, (self.pages, 1), self._foot, on=self, margin=8)
         session.changed.connect(self._refresh)
+
+    def set_narrow(self, narrow: bool) -> None:
+        """Icons alone, which leaves a small window to the page."""
+        self.setFixedWidth(NARROW if narrow else self.fontMetrics().horizontalAdvance("Unnamed project") + 48)
+        for part in (self._heading, self._foot):
+            part.setVisible(not narrow)
+        for position, name in enumerate(PAGES):
+            self.pages.item(position).setText("" if narrow else name)
 
     def _refresh(self) -> None:
         snapshot = self._session.snapshot
@@ -51,6 +61,7 @@ def _page_list() -> QListWidget:
         picture = icon(name.lower())
         picture.addPixmap(picture.pixmap(40), picture.Mode.Selected)  # or Qt would tint it
         item = QListWidgetItem(picture, name, pages)
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, name)
         item.setSizeHint(QSize(0, pages.fontMetrics().height() + 24))
-        item.setToolTip(f"Ctrl+{number}")
+        item.setToolTip(f"{name} (Ctrl+{number})")
     return pages

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QScrollArea, QStackedWidget
 
 from gui import files
@@ -23,6 +23,7 @@ from gui.widgets.layout import PAGE_MARGIN, column, holding, row, scrolling
 from gui.widgets.panels import Banner
 
 USUAL_SIZE = 1366, 768
+ROOM_FOR_NAMES = 1100  # of the pages, beside their icons
 
 
 class Window(QMainWindow):
@@ -68,6 +69,9 @@ class Window(QMainWindow):
         # Later, or the file manager would hang for as long as a dialog is open.
         QTimer.singleShot(0, self, lambda: self.session.when_ready(lambda: self._take(paths)))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.sidebar.set_narrow(self.width() < ROOM_FOR_NAMES)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         settings().setValue("geometry", self.saveGeometry())
         self.session.close()
@@ -89,7 +93,7 @@ class Window(QMainWindow):
 
     def _connect(self) -> None:
         session = self.session
-        self.sidebar.pages.currentTextChanged.connect(self._page_picked)
+        self.sidebar.pages.currentRowChanged.connect(self._page_picked)
         session.navigated.connect(self._show_page)
         session.said.connect(self.status.say)
         session.warned.connect(self.banner.fail)
@@ -100,8 +104,8 @@ class Window(QMainWindow):
         session.opened.connect(self._project_opened)
         session.changed.connect(self._name_project)
 
-    def _page_picked(self, name: str) -> None:
-        if name != self.page_name:
+    def _page_picked(self, position: int) -> None:
+        if (name := list(PAGES)[position]) != self.page_name:
             self._show_page(name, {})
 
     def _show_page(self, name: str, arguments: dict[str, Any]) -> None:

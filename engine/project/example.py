@@ -1,5 +1,7 @@
 """A project of simulated batches, ready to replay."""
 
+from dataclasses import replace
+
 from engine.model.recipe import Recipe
 from engine.progress import Progress, each, silent, within
 from engine.project.models import train_version
@@ -39,4 +41,4 @@ def _train(project: Project, process_id: str, progress: Progress) -> None:
     main = process.qualities[0]
     recipes = [Recipe(main), *(Recipe(quality, final=True) for quality in (main, *process.harvest_only))]
     for recipe, share in each(recipes, progress):
-        train_version(project, recipe, share)
+        train_version(project, replace(recipe, phases=process.phases), share)

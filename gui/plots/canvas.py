@@ -62,6 +62,9 @@ class Canvas(pg.GraphicsView):
     def sizeHint(self) -> QSize:
         return self.minimumSize()  # so that plots share the room by their stretch
 
+    def minimumSizeHint(self) -> QSize:
+        return self.minimumSize()
+
     def set_room(self, above: bool, below: bool = False) -> None:
         line = self.fontMetrics().height()
         self.view.room = below * line, above * line

@@ -30,6 +30,9 @@ class Legend(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(sum(map(self._width, self._marks)), self.fontMetrics().height())
 
+    def minimumSizeHint(self) -> QSize:
+        return QSize(min(max(map(self._width, self._marks), default=0), 140), self.fontMetrics().height())
+
     def heightForWidth(self, width: int) -> int:
         return len(self._lines(width)) * self.fontMetrics().height()
 

@@ -38,7 +38,7 @@ class Choices(QWidget):
         self._session = session
         self._picked: dict[tuple[str, bool], int] = {}  # by quality and `final`, where not the one in use
         self._batch_picked = self._delay_set = False
-        self.batch, self.model = choice("Batch", 16), choice("Model", 24)
+        self.batch, self.model = choice("Batch", 9), choice("Model", 12)
         self.feedback, self.delay = QCheckBox("&Lab feedback after"), hours_box("Reporting delay", 999, 2)
         self.feedback.setToolTip("Each assay corrects the prediction, from this long after it was drawn.")
         self.feedback.setFocusPolicy(Qt.FocusPolicy.TabFocus)

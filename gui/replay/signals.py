@@ -5,13 +5,15 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.live.replay import Course
 from gui.replay.plots import AgePlot, SignalPlot
 from gui.widgets.layout import button, column
 
-USUAL, MOST = 2, 4
+MOST = 4
+ROOM_FOR_TWO = 640  # pixels of the window's height
 
 
 class SignalStack(QWidget):
@@ -24,6 +26,7 @@ class SignalStack(QWidget):
         self._plots: list[SignalPlot] = []  # made as they are needed, and hidden rather than deleted
         self._chosen: list[str] | None = None
         self._blamed: tuple[str, ...] = ()
+        self._usual = 2
         self._box = column((main, 8), on=self, spacing=6)
         self.add_button = button("Add a signal", self._add, "quiet")
         main.header.addWidget(self.add_button)
@@ -60,9 +63,17 @@ class SignalStack(QWidget):
         if names:
             self.choose([*dict.fromkeys([*names, *self.names])][: max(len(names), len(self.names))])
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        usual = 2 if self.window().height() >= ROOM_FOR_TWO else 1
+        if usual != self._usual:
+            self._usual = usual
+            if self.names:
+                self._draw()
+                self.rearranged.emit()
+
     def _draw(self) -> None:
         suggested = [name for name in dict.fromkeys([*self._blamed, *self._ranked]) if name in self._ranked]
-        self.names = suggested[:USUAL] if self._chosen is None else self._chosen
+        self.names = suggested[: self._usual] if self._chosen is None else self._chosen
         while len(self._plots) < len(self.names):
             self._plots.append(self._new_plot(len(self._plots)))
         for position, plot in enumerate(self._plots):

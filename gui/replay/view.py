@@ -31,6 +31,8 @@ class BatchView(QWidget):
         self._age, self._finished, self._listed_count = inf, False, -1
         self.caveat, self.cards, self.events = Banner(closable=False), Cards(session), EventList()
         self.main, self.forecast = QualityPlot(), QualityPlot(compact=True)
+        self.main.canvas.setMinimumHeight(130)
+        self.forecast.canvas.setMinimumHeight(80)
         self.signals = SignalStack(self.main)
         column(self.caveat, self.cards, (self._splitter(), 1), on=self)
         self.signals.rearranged.connect(self._reveal_again)

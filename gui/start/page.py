@@ -76,6 +76,9 @@ class StartPage(Page):
         content.setMaximumWidth(WIDEST)
         column(STRETCH, row(STRETCH, (content, 100), STRETCH), (STRETCH, 2), on=self, margin=20)
 
+    def heightForWidth(self, width: int) -> int:
+        return QWidget.heightForWidth(self, width)  # there is no plot here to give way to wrapped text
+
     def refresh(self) -> None:
         clear(self._recent)
         self.recent = [self._project_tile(path) for path in self._other_projects()[:MOST_LISTED]]

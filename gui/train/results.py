@@ -40,7 +40,7 @@ class Results(QWidget):
         self._review: Review | None = None
         self._task: Task | None = None
         self._drawn: dict[int, Review] = {}  # a tab is drawn only when it is looked at
-        self.versions, self.verdict = choice("Model", 20), VerdictCard()
+        self.versions, self.verdict = choice("Model", 10), VerdictCard()
         self.report_button = button("Model report…", self.export_report)
         self.replay_button = button("&Replay a batch", self._replay, "primary")
         heading = row(Label("Model", "muted"), (self.versions, 1), self.report_button, self.replay_button)
