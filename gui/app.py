@@ -42,7 +42,7 @@ def open_window(project: Path | None = None, demo: bool = False) -> Window:
     sys.setswitchinterval(SWITCH_INTERVAL_S)
     theme.install(str(settings().value("theme", "system")))
     window = Window()
-    _collect_garbage_on_a_timer(window)
+    gc.disable()
     window.show()
     QApplication.processEvents()
     if project:
@@ -64,7 +64,7 @@ def _collect_garbage_on_a_timer(window: Window) -> None:
         ticks += 1
         gc.collect(1 if ticks % FULL_COLLECTION_EVERY else 2)
 
-    gc.disable()
+    gc.freeze()  # the libraries' objects are never scanned again, which keeps a full collection short
     timer = QTimer(window, interval=COLLECT_EVERY_MS)
     timer.timeout.connect(collect)
     timer.start()
@@ -77,5 +77,4 @@ def _warm_up(window: Window) -> None:
         for name, _ in each(WARMED, progress):
             import_module(name)
 
-    # Frozen objects are never scanned again, which keeps a full collection short.
-    window.session.bridge.submit(load, Task(done=lambda _: gc.freeze()))
+    window.session.bridge.submit(load, Task(ended=lambda: _collect_garbage_on_a_timer(window)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from engine.model.exhibits import Exhibit, Figure, Table, Trace
@@ -18,6 +19,7 @@ from gui.widgets.text import Label
 SYMBOLS = "o", "d", "s", "t", "t1", "p", "star"
 MANY_POINTS = 200
 MOST_SIDEWAYS = 20
+PAUSE_MS = 20
 
 
 class FigureView(Plot):
@@ -90,6 +92,14 @@ class ExhibitGrid(QWidget):
         for side in range(2):
             self._grid.setColumnStretch(side, 1)
         self._box = column(self._grid, self._tables, STRETCH, on=self, spacing=8)
+
+    def prepare(self, count: int) -> None:
+        """Make so many plots ahead of need, with a pause after each, so that drawing does not stall."""
+        if len(self.views) < count:
+            self.views.append(FigureView())
+            self.views[-1].hide()
+            self._grid.addWidget(self.views[-1], *divmod(len(self.views) - 1, 2))
+            QTimer.singleShot(PAUSE_MS, self, lambda: self.prepare(count))
 
     def draw(self, exhibits: Sequence[Exhibit], phases: Phases | None = None) -> None:
         figures = [exhibit for exhibit in exhibits if isinstance(exhibit, Figure)]

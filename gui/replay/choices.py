@@ -37,6 +37,7 @@ class Choices(QWidget):
         super().__init__()
         self._session = session
         self._picked: dict[tuple[str, bool], int] = {}  # by quality and `final`, where not the one in use
+        self._version_count = 0
         self._batch_picked = self._delay_set = False
         self.batch, self.model = choice("Batch", 9), choice("Model", 12)
         self.feedback, self.delay = QCheckBox("&Lab feedback after"), hours_box("Reporting delay", 999, 2)
@@ -68,8 +69,10 @@ class Choices(QWidget):
     def refresh(self, batch: str | None = None, version: int | None = None) -> None:
         """Silently. The project must have a batch and a model."""
         snapshot = self._session.snapshot
-        if version:
+        if version or len(snapshot.versions) != self._version_count:  # a new model is the one to look at
             self._picked.clear()
+        self._version_count = len(snapshot.versions)
+        if version:
             self._pick(snapshot.version(version))
         offer(self.model, version_names(snapshot), version or self._default_version(snapshot).number)
         self._batch_picked |= batch is not None

@@ -212,6 +212,6 @@ class SignalPlot(AgePlot):
                 low = low.clip(0)
             least, most = (edge[column] for edge in sensor.inputs.valid_range)
             usual = slice(len(sensor.inputs.mean))
-            ends = np.quantile(low[usual], 0.1), np.quantile(high[usual], 0.9)
+            ends = float(np.quantile(low[usual], 0.1)), float(np.quantile(high[usual], 0.9))
             self.envelope.in_view = (max(ends[0], least), min(ends[1], most)) if least < most else ends
             self.envelope.set(sensor.grid.ages(steps), low, high)

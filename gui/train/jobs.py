@@ -17,6 +17,13 @@ from engine.training.compare import Entry, compare, ranking
 from engine.validation import review
 from engine.validation.verdict import Verdict, verdict
 
+REVIEW_PLOTS = (
+    review.predicted_against_measured,
+    review.error_by_age,
+    review.error_by_batch,
+    review.signals_that_matter,
+)
+
 
 @dataclass(frozen=True)
 class Quality:
@@ -75,11 +82,5 @@ def compare_methods(
 
 
 def review_of(model: Model) -> Review:
-    plots = (
-        review.predicted_against_measured,
-        review.error_by_age,
-        review.error_by_batch,
-        review.signals_that_matter,
-    )
     by_phase = review.error_by_phase(model.held_out, model.sensor.phases, model.unit)
-    return Review(verdict(model), tuple(plot(model) for plot in plots), by_phase)
+    return Review(verdict(model), tuple(plot(model) for plot in REVIEW_PLOTS), by_phase)

@@ -10,7 +10,7 @@ from engine.project.snapshot import Version
 from gui.bridge import Task
 from gui.session import Session
 from gui.train.comparison import CompareTab
-from gui.train.jobs import Review, review_of
+from gui.train.jobs import REVIEW_PLOTS, Review, review_of
 from gui.train.phases import PhasesTab
 from gui.train.review import AccuracyTab, MethodTab, VerdictCard
 from gui.widgets.layout import button, choice, column, holding, offer, row, scrolling
@@ -84,6 +84,7 @@ class Results(QWidget):
         ):
             label.setText(text)
         self.phases.setEnabled(not busy)
+        self.accuracy.prepare(len(REVIEW_PLOTS))
 
     def show_comparison(self) -> CompareTab:
         self.tabs.setCurrentIndex(COMPARE)

@@ -23,6 +23,7 @@ def typed_number(text: str) -> float | None:
 
 def hours_box(name: str, most: float, decimals: int = 1) -> QDoubleSpinBox:
     """It reports a typed value only once it is complete. `name` is for screen readers."""
-    box = QDoubleSpinBox(suffix=" h", decimals=decimals, maximum=most, keyboardTracking=False)
+    box = QDoubleSpinBox(suffix=" h", decimals=decimals, maximum=most)
+    box.setKeyboardTracking(False)
     box.setAccessibleName(name)
     return box

@@ -65,19 +65,21 @@ def run_until_idle(window):
 
 @contextmanager
 def stalls(what, window):
-    """The longest gap between ticks of a 2 ms timer, until the engine has nothing left to do."""
+    """The longest gap between ticks of a 2 ms timer. The CPU figure leaves out waits for other programs."""
     ticks = []
+
+    def tick():
+        ticks.append((time.perf_counter(), time.process_time()))
+
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
+    timer.timeout.connect(tick)
     timer.start()
-    ticks.append((time.perf_counter(), time.thread_time()))
+    tick()
     yield
     run_until_idle(window)
     timer.stop()
     wall, cpu = 1000 * np.diff(ticks, axis=0).max(axis=0)
-    print(
-        f"Longest stall {what}: {wall:.0f} ms (limit 100); most work on the GUI thread at once: {cpu:.0f} ms"
-    )
+    print(f"Longest stall {what}: {wall:.0f} ms; CPU of both threads in one gap, at most {cpu:.0f}")
 
 
 def load_and_train(window, folder):
@@ -91,13 +93,13 @@ def load_and_train(window, folder):
 
         project.add_batches(import_files(tables, Profile(), progress).batches, progress)
 
-    with stalls("loading 75 batches", window):
+    with stalls("loading 75 batches (limit 100)", window):
         session.run(load, "Importing")
-    with stalls("opening the Train page", window):
+    with stalls("opening the Train page for the first time", window):
         session.show_page("Train")
-    with stalls("training two models and showing the result", window):
+    with stalls("training two models and showing the result (limit 100)", window):
         window.page("Train").form.train_button.click()
-    with stalls("opening the Replay page", window):
+    with stalls("opening the Replay page for the first time", window):
         session.show_page("Replay")
 
 

@@ -183,3 +183,10 @@ def test_a_method_with_regimes_gets_a_strip(window):
     page = go_to(window, "Replay")
     regimes = model("kmeans-svr").predict(batches()[SOUND]).regime
     assert {span.name for span in page.view.main.regimes.spans} == {f"Regime {r + 1}" for r in regimes}
+
+
+def test_a_newly_trained_model_replaces_the_one_that_was_picked(window, page):
+    go_to(window, "Replay", version=1)
+    window.session.edit(lambda project: project.add_model(model("mean-curve")))
+    settle(window)
+    assert (page.view.course.now[0].number, page.view.course.end[0].number) == (3, 2)
