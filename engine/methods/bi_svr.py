@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from engine.arrays import IntArray
 from engine.methods import svr
 from engine.methods.calibrating import calibrated_assays, fit_alignment, fit_calibration
@@ -47,7 +49,7 @@ def _calibrate_readings(
 ) -> Corrections:
     calibrated, unusual = [], []
     for (batch, _), steps in zip(each(data.batches, progress), aligned, strict=True):
-        signals, flags = calibration.examine(steps, batch.signals)
+        signals, flags = calibration.examine(np.arange(len(batch)), steps, batch.signals)
         calibrated.append(replace(batch, signals=signals))
         unusual.append(flags)
     return Corrections(data, replace(data, batches=tuple(calibrated)), aligned, unusual)

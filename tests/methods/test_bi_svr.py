@@ -55,6 +55,7 @@ COVARIANCE = 0.9 + 0.1 * np.eye(7)
 CALIBRATION = Calibration(
     np.zeros((1, 7)), np.ones((1, 7)), np.linalg.inv(COVARIANCE)[None], np.zeros(1, int), 0.05, 2
 )
+FIRST = np.zeros(1, int)
 SOUND = np.array([1.0, 1.2, 0.8, 1.1, 0.9, 1.3, 0.7])
 
 
@@ -64,14 +65,14 @@ def test_biased_and_missing_readings_become_their_conditional_means(spoilt):
     x, expected = SOUND.copy(), SOUND.copy()
     x[bad] = list(spoilt.values())
     expected[bad] = COVARIANCE[bad][:, ~bad] @ np.linalg.solve(COVARIANCE[~bad][:, ~bad], SOUND[~bad])
-    repaired, unusual = CALIBRATION.examine(np.zeros(1, int), x[None])
+    repaired, unusual = CALIBRATION.examine(FIRST, FIRST, x[None])
     np.testing.assert_allclose(repaired[0], expected)
     assert not unusual[0]
 
 
 def test_many_signals_off_together_are_flagged_and_left_alone():
     x = SOUND + np.array([5, -5, 6, -6, 0, 0, 0])
-    repaired, unusual = CALIBRATION.examine(np.zeros(1, int), x[None])
+    repaired, unusual = CALIBRATION.examine(FIRST, FIRST, x[None])
     assert unusual[0]
     assert repaired[0].tolist() == x.tolist()
 
@@ -101,7 +102,7 @@ def with_bias(signals):
 
 def test_clean_data_is_left_alone(clean, clean_fit):
     data, signals, _ = clean
-    # A test at four deviations touches the odd reading by chance: allow one in a thousand.
+    # Any such test touches the odd reading by chance: allow one in a thousand.
     touched = sum(clean_fit.estimator.over(batch.signals)[:, 2:].sum() for batch in data.batches)
     assert touched <= len(data) * STEPS * 6 / 1000
     assert exhibit(clean_fit, "Corrected assays") is None

@@ -31,15 +31,24 @@ class Calibration(Stored):
     alpha: float
     most_repairs: int  # in one sample; with more signals off, it is the batch that is unusual
 
-    def examine(self, aligned: IntArray, signals: FloatArray) -> tuple[FloatArray, BoolArray]:
-        """The signals repaired, with the missing (NaN) filled in, and which rows were too unusual for it."""
+    def examine(
+        self, steps: IntArray, aligned: IntArray, signals: FloatArray
+    ) -> tuple[FloatArray, BoolArray]:
+        """The signals repaired, the missing (NaN) filled in, and which rows were too unusual to repair."""
+        # An alignment can take a batch's offset for a delay, so a sample that is sound for its age stands.
+        calibrated, doubted = self._at(np.minimum(steps, len(self.centre) - 1), signals, 0)
+        if len(rows := np.flatnonzero(doubted)):
+            calibrated[rows], doubted[rows] = self._at(aligned[rows], signals[rows], self.most_repairs)
+        return calibrated, doubted
+
+    def _at(self, aligned: IntArray, signals: FloatArray, allowed: int) -> tuple[FloatArray, BoolArray]:
         z = (signals - self.centre[aligned]) / self.deviation[aligned]
         missing = np.isnan(z)
         z[missing] = 0
         shift, unusual = np.zeros_like(z), np.zeros(len(z), bool)
         for rows in _alike(self.stretch_of[aligned], missing):
             precision = self.precisions[self.stretch_of[aligned[rows[0]]]]
-            shift[rows], unusual[rows] = self._repair(z[rows], precision, missing[rows[0]], self.most_repairs)
+            shift[rows], unusual[rows] = self._repair(z[rows], precision, missing[rows[0]], allowed)
         return np.where(missing, self.centre[aligned], signals) + shift * self.deviation[aligned], unusual
 
     def _repair(
@@ -71,7 +80,7 @@ class Calibrated(Part):
         align, estimate = self.alignment.start(), self.estimator.start()
 
         def calibrated(steps: IntArray, x: FloatArray) -> FloatArray:
-            signals, unusual = self.calibration.examine(align(steps, x)[:, 0].astype(int), x)
+            signals, unusual = self.calibration.examine(steps, align(steps, x)[:, 0].astype(int), x)
             corrected = (signals != x) & ~np.isnan(x)
             return np.column_stack([estimate(steps, signals), np.full(len(x), -1), corrected, unusual])
 
