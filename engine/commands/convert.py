@@ -16,6 +16,7 @@ from engine.commands.reading import add_reading_options, profile_from, stop_if_i
 from engine.errors import InputError
 from engine.files import replacing
 from engine.importing.finding import files_in
+from engine.importing.given_kinds import Given
 from engine.importing.importer import Understood, understand
 from engine.importing.ledger import Ledger
 from engine.importing.listing import UNDERSTOOD, listed
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     # Every row carries its own unit, so different units need no answer here.
     profile = profile_from(args).choose("units", "separate", subject="*")
     ledger = Ledger()
-    tracks = load_tracks(args.files, (), (), profile, ledger, within(console.progress, 0, 0.3))
+    tracks = load_tracks(Given(args.files), profile, ledger, within(console.progress, 0, 0.3))
     understood = understand(tracks, profile, (), ledger, within(console.progress, 0.3, 0.4))
     imported = understood.imported
     warn_of_losses(imported if imported.batches else replace(imported, unmatched=()), console)

@@ -52,7 +52,7 @@ def profile_from(args: argparse.Namespace) -> Profile:
         decimal=_DECIMALS.get(args.decimal),
         date_order=args.date_order,
         timezone=args.timezone,
-        elapsed_unit=args.elapsed_unit,
+        assumed_unit=args.elapsed_unit,
     )
     return replace(
         profile,

@@ -1,6 +1,6 @@
 """From a run's pieces to a batch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
@@ -141,8 +141,8 @@ def _without_repeats(readings: Readings, place: str, ledger: Ledger) -> Readings
     ledger.leave_out(place, same.sum(), "readings that were there twice")
     if not same.all():
         ledger.note(place, "some signals have different values for one moment, of which the later row holds.")
-    age, signal, value = (np.delete(a, later[same]) for a in (readings.age, readings.signal, readings.value))
-    return replace(readings, age=age, signal=signal, value=value)
+    kept = np.delete(np.arange(len(readings)), later[same])
+    return Readings(readings.names, readings.age[kept], readings.signal[kept], readings.value[kept])
 
 
 def _markers(run: Run, zero: float | None) -> tuple[Marker, ...]:

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.batch import name_key
 from engine.errors import InputError
-from engine.importing import grouping, phases
+from engine.importing import grouping, phases, words
 from engine.importing.ledger import Ledger, some_of
-from engine.importing.listed import has_one_end, listed_runs, share_out, spans_of
+from engine.importing.listed import listed_runs, share_out, spans_of, take_named
 from engine.importing.names import Directory
 from engine.importing.numbers import OK
 from engine.importing.profile import Interval, Profile
@@ -72,7 +72,7 @@ def _point_out_bad_states(track: Track, ledger: Ledger) -> None:
     is_signal = np.array([series.role == "signal" for series in records.series], bool)
     bad = records.status[(records.status != OK) & is_signal[records.signal]]
     if len(bad):
-        commonest = records.statuses[np.bincount(bad).argmax()]
+        commonest = records.statuses[int(np.bincount(bad).argmax())]
         ledger.note(track.place, f"{len(bad):,} readings have no usable value and start gaps ({commonest}).")
 
 
@@ -97,21 +97,15 @@ def _by_column(
         taken: dict[Run, str] = {}
         own: dict[str, Run] = {}
         for name, piece in pieces_of(track, labels).items():
-            if not name or (track.by_clock and phases.ends_batch(name) and not track.layout.tidy):
+            if not name or (track.by_clock and words.ends_batch(name) and not track.layout.tidy):
                 ledger.leave_out(track.place, len(piece.chosen), "readings with no batch")
                 continue
             run = own.get(name_key(name)) or earlier.find(name)
             if run is None or taken.setdefault(run, name_key(name)) != name_key(name):
                 cut.runs.append(run := Run(name))
             own[name_key(name)] = run
-            _add_named(run, piece)
+            take_named(run, piece)
     return loose
-
-
-def _add_named(run: Run, piece: Piece) -> None:
-    run.pieces.append(piece)
-    if not has_one_end(run):
-        run.end = np.inf  # the readings are known to be the batch's, and which end is meant is not
 
 
 def _by_name(pieces: list[Piece], runs: list[Run]) -> list[Piece]:
@@ -121,7 +115,7 @@ def _by_name(pieces: list[Piece], runs: list[Run]) -> list[Piece]:
     for piece in pieces:
         run = next(filter(None, map(directory.find_within, piece.aliases)), None)
         if run and not (piece.track.by_clock and run.start is not None and piece.last < run.start):
-            _add_named(run, piece)
+            take_named(run, piece)
         else:
             loose.append(piece)
     return loose
@@ -157,7 +151,7 @@ def _by_place(pieces: list[Piece], cut: Cut, profile: Profile) -> list[Run]:
     if profile.cut in ("sheet", "file", "folder"):
         cut.by = profile.cut
         return grouping.grouped_as(profile.cut, pieces)
-    runs, by = grouping.grouped(pieces)
+    runs, by = grouping.grouped([part for piece in pieces for part in grouping.split_by_vessel(piece)])
     cut.by = cut.by or by
     return [
         part

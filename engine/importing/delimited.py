@@ -32,13 +32,13 @@ def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool)
     size, grids = path.stat().st_size, []
     try:
         delimiter = delimiter_of(codecs.getincrementaldecoder(encoding)().decode(head), choices)
-        with path.open(encoding=encoding) as text:
+        with path.open("rb") as file, io.TextIOWrapper(file, encoding) as text:
             ending = ""
             for block in _blocks(text):
-                progress(text.buffer.tell() / size, "")
+                progress(file.tell() / size, "")
                 grids.append(_split_cells(block, delimiter))
                 ending = ending[-100_000:] + block[-100_000:]
-                if head_only and text.buffer.tell() > 2 * HEAD_BYTES:
+                if head_only and file.tell() > 2 * HEAD_BYTES:
                     break
     except UnicodeError as error:
         raise wrong_encoding(encoding) from error

@@ -7,7 +7,7 @@ from engine.importing import words
 from engine.importing.survey import Survey
 from engine.importing.tables import Holds
 
-_OPC_GOOD = tuple(map(str, range(192, 220)))
+_OPC_GOOD = ("192", "193", "194", "195", "216", "0xc0", "128", "0x80")  # the last two are PROFIBUS's
 _SAYS_GOOD = words.Words("valid|validity|good")
 _SAYS_BAD = words.Words("bad|questionable")
 
@@ -20,7 +20,7 @@ def good_flags(survey: Survey, chosen: str | None) -> tuple[str, ...]:
         return ("1", "true", "yes")
     if _SAYS_BAD.occur_in(survey.name):
         return ("0", "false", "no")
-    if set(survey.distinct) & set(_OPC_GOOD):
+    if set(map(name_key, survey.distinct)) & set(_OPC_GOOD):
         return _OPC_GOOD
     if survey.holds != Holds.NUMBER:
         return ()

@@ -9,11 +9,12 @@ import numpy as np
 from engine.arrays import FloatArray, IntArray
 from engine.batch import Readings
 from engine.errors import InputError
-from engine.importing import grouping, phases
+from engine.importing import grouping, phases, words
 from engine.importing.assembly import opens_with_zeros, started_at
 from engine.importing.cells import Labels
 from engine.importing.growing import GrowingTable
 from engine.importing.ledger import Ledger
+from engine.importing.names import vessel_prefix
 from engine.importing.naming import Naming
 from engine.importing.numbers import OK
 from engine.importing.outcome import OpenQuestion
@@ -83,14 +84,16 @@ class Follower:
 
     def _new_pieces(self, track: Track, seen: int) -> list[tuple[str, Piece]]:
         rows, is_new = track.records.rows, track.records.row >= seen
-        found = []
+        found, placed = [], 0
         self.cut = "column" if rows.batch else self.cut
         for label, whole in pieces_of(track, rows.batch or rows.vessel).items():
             piece = whole.only(np.flatnonzero(is_new[whole.chosen]))
-            between = track.by_clock and not track.layout.tidy and phases.ends_batch(label)
+            between = track.by_clock and not track.layout.tidy and words.ends_batch(label)
             if piece and not (rows.batch and (not label or between)):
-                found.append((label or grouping.grouped([whole])[0][0].name, piece))
-        self.left_out += int(is_new.sum()) - sum(len(piece.chosen) for _, piece in found)
+                placed += len(piece.chosen)
+                parts = [piece] if label else grouping.split_by_vessel(piece)
+                found += [(label or grouping.grouped([part])[0][0].name, part) for part in parts]
+        self.left_out += int(is_new.sum()) - placed
         return found
 
     def _in_batches(self, name: str, piece: Piece) -> list[tuple[str, _Part]]:
@@ -135,9 +138,11 @@ class Follower:
     def _signals(self, piece: Piece) -> tuple[list[str], IntArray, FloatArray]:
         """Names, and each reading's position among them (-1 if it is no signal's) and its value."""
         records = piece.track.records
-        names, positions = [], np.full(len(records.series), -1)
+        own_vessels = {"", piece.vessel} if piece.vessel else {vessel_prefix(s.name) for s in records.series}
+        names: list[str] = []
+        positions = np.full(len(records.series), -1)
         for index, series in enumerate(records.series):
-            if series.role == "signal":
+            if series.role == "signal" and vessel_prefix(series.name) in own_vessels:
                 name, unit = self._naming.of(piece.track, index, piece.vessel)
                 positions[index] = len(names)
                 names.append(name)

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from engine.importing.listed import share_out
-from engine.importing.names import core_key
+from engine.importing.names import core_key, vessel_prefix, without_vessel
 from engine.importing.runs import Piece, Run
 from engine.importing.stamps import DAY, MINUTE
 
@@ -76,6 +76,25 @@ def split_at_restarts(piece: Piece) -> list[Piece]:
     if any(track.time[part[0]] == track.time[part[-1]] for part in parts):
         return [piece]
     return [Piece(track, part, piece.vessel) for part in parts]
+
+
+def split_by_vessel(piece: Piece) -> list[Piece]:
+    """ "R1.pH, R1.DO, R2.pH, R2.DO" is two vessels' log. Signals of no vessel go to both."""
+    records = piece.track.records
+    prefixes = [vessel_prefix(series.name) for series in records.series]
+    names: dict[str, set[str | None]] = {}
+    for series, vessel in zip(records.series, prefixes, strict=True):
+        if vessel:
+            names.setdefault(vessel, set()).add(without_vessel(series.name, vessel))
+    if (
+        piece.vessel
+        or piece.track.layout.tidy
+        or len(names) < 2
+        or len(set.intersection(*names.values())) < 2
+    ):
+        return [piece]
+    own = {vessel: np.isin(prefixes, ["", vessel])[records.signal[piece.chosen]] for vessel in names}
+    return [Piece(piece.track, piece.chosen[rows], vessel) for vessel, rows in own.items() if rows.any()]
 
 
 def long_silence(step: float) -> float:
@@ -153,8 +172,9 @@ def _named(groups: list[list[Piece]]) -> list[tuple[str, str]]:
         track, path = group[0].track, group[0].track.path
         if titled := next(filter(None, (piece.track.titled for piece in group)), ""):
             return titled, "file"
+        vessel = track.vessel_and_names[0]
         if files[path] > 1 or group[0].vessel:
-            return group[0].vessel or track.vessel_and_names[0] or track.part or path.stem, "sheet"
+            return group[0].vessel or ("" if vessel.isdigit() else vessel) or track.part or path.stem, "sheet"
         shared = _shared_start([piece.track.path.stem for piece in group])
         if folders[path.parent] == 1 and (stems[path.stem] > 1 or not core_key(shared)):
             return path.parent.name or path.stem, "folder"

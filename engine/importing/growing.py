@@ -14,9 +14,9 @@ from engine.importing.cells import Grid, Sheet, height, is_filled, pick, stacked
 from engine.importing.date_order import DateHints
 from engine.importing.layout import Layout
 from engine.importing.ledger import Ledger
-from engine.importing.loading import laid_out
 from engine.importing.profile import Profile
 from engine.importing.records import with_blanks_filled
+from engine.importing.sections import laid_out
 from engine.importing.tables import Table
 from engine.importing.tracks import Track, read_tracks
 from engine.progress import silent
@@ -30,7 +30,7 @@ class GrowingTable:
         self._head = b""  # all the bytes so far, until the layout is settled
         self._rows_given = 0
         self._settled: tuple[Table, Layout] | None = None  # the table keeps only its last row
-        self._decoder = codecs.getincrementaldecoder("utf-8")()
+        self._decoder: codecs.IncrementalDecoder = codecs.getincrementaldecoder("utf-8")()
         self._encoding, self._unfinished = "utf-8", ""
         self._previous = np.nan
 
@@ -62,8 +62,9 @@ class GrowingTable:
                 raise InputError("it has no column of times. Head one with time_h or Time.")
             return [], 0
         table, layout = tables[0]
+        tracks = self._read(table, layout, settle=height(table.body) >= _ROWS_TO_SETTLE)
         seen, self._rows_given = self._rows_given, height(table.body)
-        return self._read(table, layout, settle=self._rows_given >= _ROWS_TO_SETTLE), seen
+        return tracks, seen
 
     def _next_rows(self, data: bytes, table: Table, layout: Layout) -> tuple[list[Track], int]:
         text = self._whole_lines(data)

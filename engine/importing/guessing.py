@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.importing import flags, words
-from engine.importing.cells import MAX_SIGNALS, too_many_signals, unchunked
+from engine.importing.cells import MAX_SIGNALS, rows_of, too_many_signals, unchunked
 from engine.importing.clocks import DATE_ROLES, numbering_of
 from engine.importing.headings import Header, read_header
 from engine.importing.layout import Column, Layout
@@ -33,6 +33,7 @@ def guess_layout(table: Table, choices: Choices, ledger: Ledger, progress: Progr
     shape, roles = _shape_and_roles(surveys, choices)
     if len(having(roles, *_VALUE_ROLES)) > MAX_SIGNALS:
         raise too_many_signals()
+    _refuse_split_numbers(table, surveys, roles, choices)
     tidy = any(is_tidy_age(survey) for survey in having(roles, "elapsed"))
     decimal = choices.decimal or _decimal(table, surveys)
     columns = tuple(_column(table, survey, roles, choices, decimal, tidy) for survey in surveys)
@@ -75,6 +76,25 @@ def _shape_and_roles(surveys: list[Survey], choices: Choices) -> tuple[str, Role
     return shape, roles | dict.fromkeys(having(roles, "text"), "ignored") | chosen
 
 
+def _refuse_split_numbers(table: Table, surveys: list[Survey], roles: Roles, choices: Choices) -> None:
+    """A decimal comma typed between commas moves the rest of its row one column on."""
+    extra = next((survey for survey in surveys[1:] if not survey.name), None)
+    if not extra or table.sheet.delimiter != "," or extra.heading.text in choices.roles:
+        return
+    is_beyond_header = surveys[extra.index - 1].name and not any(s.name for s in surveys[extra.index :])
+    if (
+        is_beyond_header
+        and roles[extra] == "ignored"
+        and extra.holds == Holds.NUMBER
+        and not extra.is_filled.all()
+    ):
+        row = int(extra.is_filled.argmax())
+        raise InputError(
+            f'the row "{",".join(rows_of(table.body, row, row + 1)[0])[:80]}" has more fields than the header. '
+            "Write its numbers with a decimal point, or give the last column a heading."
+        )
+
+
 def _implied_shape(choices: Choices) -> str | None:
     if choices.kind == "batch list" or "start" in choices.roles.values():
         return "batch list"
@@ -104,7 +124,7 @@ def _column_decimal(table: Table, survey: Survey, choices: Choices, decimal: str
 def _column(table: Table, survey: Survey, roles: Roles, choices: Choices, decimal: str, tidy: bool) -> Column:
     role, heading = roles[survey], survey.heading
     is_time = role in DATE_ROLES or (role == "ignored" and words.TIME.are(survey.name))
-    unit = _elapsed_unit(survey, role, roles, choices)
+    unit = _elapsed_unit(survey, choices) if role == "elapsed" else None
     name = _name(table, survey, roles, tidy)
     return Column(
         survey.index,
@@ -123,17 +143,10 @@ def _column(table: Table, survey: Survey, roles: Roles, choices: Choices, decima
     )
 
 
-def _elapsed_unit(survey: Survey, role: str, roles: Roles, choices: Choices) -> str | None:
-    if role != "elapsed":
-        return None
-    # The command line's answer goes to every file, so it must not overrule one that names its unit.
+def _elapsed_unit(survey: Survey, choices: Choices) -> str | None:
     if is_tidy_age(survey) or survey.holds == Holds.CLOCK:
         return "h"
-    return (
-        choices.elapsed_unit
-        if survey.heading.text in choices.roles and choices.elapsed_unit
-        else (unit_of_time(survey) or choices.elapsed_unit)
-    )
+    return choices.elapsed_unit or unit_of_time(survey) or choices.assumed_unit
 
 
 def _name(table: Table, survey: Survey, roles: Roles, tidy: bool) -> str:

@@ -116,7 +116,7 @@ def _qualified(names: list[str], row: Row) -> list[str]:
     def qualified(name: str, word: str) -> str:
         if not name or (words.TIME.are(word) and not words.TIME.are(name) and len(word) > 3):
             return word
-        needed = counts[name] > 1 or _ASPECT.are(word)
+        needed = counts[name] > 1 or (_ASPECT.are(word) and not name.endswith(word))
         return f"{name} {word}".strip() if needed and not _MEASURED.are(split_unit(word)[0]) else name
 
     return [qualified(name, word) for name, word in zip(names, row, strict=True)]

@@ -9,7 +9,9 @@ import numpy as np
 from engine.batch import Batch, name_key
 from engine.importing.assembly import assemble
 from engine.importing.clocks import zone_question
+from engine.importing.crosswise import with_batches_as_rows
 from engine.importing.cutting import Cut, cut_into_runs, stretches
+from engine.importing.given_kinds import Given
 from engine.importing.joining import Joined, join_rows, with_assays
 from engine.importing.ledger import Ledger
 from engine.importing.loading import load_tracks
@@ -46,14 +48,14 @@ def import_files(
     Lab results also join the `known` batches, which were imported before.
     """
     ledger, progress = Ledger(), _never_falling(progress)
-    tracks = load_tracks(paths, process, lab, profile, ledger, within(progress, 0, 0.8))
+    tracks = load_tracks(Given(paths, process, lab, bool(known)), profile, ledger, within(progress, 0, 0.8))
     return understand(tracks, profile, known, ledger, within(progress, 0.8, 1)).imported
 
 
 def uncut(paths: Sequence[Path], profile: Profile, progress: Progress = silent) -> list[Batch]:
     """The process readings before any cutting, as stretches to draw `Interval`s on."""
     ledger = Ledger()
-    tracks = load_tracks(paths, (), (), profile, ledger, within(progress, 0, 0.9))
+    tracks = load_tracks(Given(paths), profile, ledger, within(progress, 0, 0.9))
     runs = stretches([track for track in _on_one_clock(tracks, ledger) if track.kind == "process"])
     naming = Naming(profile, (), ledger)
     return [assemble(run, naming, ledger) for run, _ in each(runs, within(progress, 0.9, 1))]
@@ -72,6 +74,7 @@ def understand(
     )
     names = {name_key(batch.name) for batch in new}
     before = [*new, *(batch for batch in known if name_key(batch.name) not in names)]
+    tracks = [with_batches_as_rows(t, before) if t.kind == "lab" else t for t in tracks]
     joined = join_rows([t for t in tracks if t.kind == "lab"], before, ledger, within(progress, 0.9, 1))
     after = with_assays(before, joined, naming, ledger)
     changed = [batch for i, batch in enumerate(after) if i < len(new) or batch is not before[i]]

@@ -196,7 +196,7 @@ class _Finder:
         age = (time - self.zero) / HOUR
         possible = self._on_its_vessel(track, row)
         for before, after in ((0.0, 0.0), (_HOURS_BEFORE, _HOURS_AFTER)):
-            running = np.flatnonzero(possible & (age >= -before) & (age <= self.duration + after))
+            running: IntArray = np.flatnonzero(possible & (age >= -before) & (age <= self.duration + after))
             if len(running) > 1:
                 running = self._likeliest(track, running, age)
             if len(running) == 1:

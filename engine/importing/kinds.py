@@ -8,44 +8,53 @@ from engine.importing import words
 from engine.importing.layout import Layout
 from engine.importing.numbers import ABOVE, BELOW
 from engine.importing.records import Records
-from engine.importing.stamps import MINUTE
+from engine.importing.stamps import HOUR, MINUTE
 
 _TAG = words.Words("(tag|var|point|channel|sensor|signal)( name)?")
 _TEST = words.Words("analyte|analysis|test|assay|determination")
 
 
-def guess_kind(layout: Layout, found: Sequence[Records]) -> str:
+def guess_kind(layout: Layout, found: Sequence[Records]) -> tuple[str, str]:
+    """The kind, and whether the evidence for it is "strong" or "weak"."""
     if layout.choices.shape == "batch list":
-        return "batch list"
+        return "batch list", "strong"
     if not layout.first("time", "elapsed"):
-        return "lab"
+        return "lab", "strong"
     records = max(found, key=lambda records: len(records.row))
-    names = [series.name for series in records.series]
-    controlled = sum(map(words.CONTROLLED.occur_in, names))
-    assays = sum(words.ASSAY.occur_in(name) and not words.CONTROLLED.occur_in(name) for name in names)
+    count, step, regular = _pace(records)
+    kind = _by_headings(layout, records) or ("process" if count > 150 and regular else "")
+    often = regular and step < 15 * MINUTE
+    if not kind and not often and any(words.SAMPLE.are(column.name) for column in layout.columns):
+        kind = "lab"
+    if kind := kind or _by_names([series.name for series in records.series], often):
+        return kind, "strong"
+    sparse = count <= 150 and step >= (120 if regular and count > 40 else 30 if regular else 10) * MINUTE
+    return "lab" if sparse else "process", "weak"
+
+
+def _by_headings(layout: Layout, records: Records) -> str:
     headings = [column.heading for column in layout.having("name")]
     if any(map(_TAG.occur_in, headings)) or layout.choices.shape == "pairs":
         return "process"
-    if any(map(_TEST.occur_in, headings)) or np.isin(records.status, (BELOW, ABOVE)).mean() > 0.02:
-        return "lab"
-    count, step, regular = _pace(records)
-    if count > 150 and regular:
-        return "process"
-    if any(words.SAMPLE.are(column.name) for column in layout.columns) and not (
-        regular and step < 15 * MINUTE
-    ):
-        return "lab"
-    if assays != controlled:
-        return "lab" if assays > controlled and (step >= 10 * MINUTE or not regular) else "process"
-    sparse = step >= 120 * MINUTE or (step >= 10 * MINUTE and not regular)
-    return "lab" if count <= 150 and sparse else "process"
+    has_limits = np.isin(records.status[:100_000], (BELOW, ABOVE)).mean() > 0.02
+    return "lab" if has_limits or any(map(_TEST.occur_in, headings)) else ""
+
+
+def _by_names(names: list[str], often: bool) -> str:
+    controlled = sum(map(words.CONTROLLED.occur_in, names))
+    assays = sum(words.ASSAY.occur_in(name) and not words.CONTROLLED.occur_in(name) for name in names)
+    return "process" if controlled > assays else "lab" if assays > controlled and not often else ""
 
 
 def _pace(records: Records) -> tuple[float, float, bool]:
     """Of the commonest signal: its readings a batch, their usual spacing, and whether that is even."""
     commonest = np.bincount(records.signal, minlength=1).argmax()
     row = records.row[records.signal == commonest]
-    steps = np.abs(np.diff(records.rows.time[row[:20_000]]))
+    hours, first = records.rows.hours, row[:20_000]
+    by_hours = hours is not None and np.isfinite(hours[first]).any()
+    steps = np.abs(
+        np.diff(hours[first] * HOUR if hours is not None and by_hours else records.rows.time[first])
+    )
     steps = steps[steps > 0]
     if not len(steps):
         return len(row), np.inf, False

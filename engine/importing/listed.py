@@ -6,44 +6,61 @@ from dataclasses import replace
 import numpy as np
 
 from engine.batch import name_key
+from engine.importing import words
 from engine.importing.ledger import Ledger
 from engine.importing.names import Directory, id_key, without_vessel
 from engine.importing.runs import Piece, Run
+from engine.importing.stamps import DAY
 from engine.importing.tracks import Track
 
 
 def listed_runs(lists: Sequence[Track], ledger: Ledger) -> list[Run]:
     runs: dict[str, Run] = {}
-    ends: dict[Run, list[float]] = {}
     for track in lists:
-        records, rows = track.records, track.records.rows
-        for reading, (row, time) in enumerate(zip(records.row, track.time, strict=True)):
-            name, series = rows.batch.at(row) if rows.batch else "", records.series[records.signal[reading]]
-            if not name:
+        rows = track.records.rows
+        for reading, row in enumerate(track.records.row):
+            if name := rows.batch.at(row) if rows.batch else "":
+                vessel = rows.vessel.at(row) if rows.vessel else ""
+                runs.setdefault(name_key(name), Run(name, vessel=vessel)).listed.append((track, reading))
+            else:
                 ledger.leave_out(track.place, 1, "entries with no batch")
-                continue
-            run = runs.setdefault(
-                name_key(name), Run(name, vessel=rows.vessel.at(row) if rows.vessel else "")
-            )
-            run.listed.append((track, reading))
-            if series.role == "start":
-                run.start = time if run.start is None else min(time, run.start)
-            elif series.role == "end":
-                ends.setdefault(run, []).append(time)
-            elif series.role == "marker":
-                run.events.append((time, series.name))
-    for run, times in ends.items():
-        if run.start is not None and max(times) <= run.start:
-            ledger.note(
-                run.listed[0][0].place, f'"{run.name}" ends before it starts, so its end is not used.'
-            )
-        else:
-            run.end = max(times)
+    for run in runs.values():
+        _set_times(run, ledger)
     return list(runs.values())
 
 
-def has_one_end(run: Run) -> bool:
-    return sum(t.records.series[t.records.signal[i]].role == "end" for t, i in run.listed) == 1
+def _set_times(run: Run, ledger: Ledger) -> None:
+    """A list may have a row for each phase. Those that prepare and clean are not the batch."""
+    starts, ends = _times(run, "start"), _times(run, "end")
+    run.events = _times(run, "marker") + [(time, phase) for time, phase in starts if phase]
+    run.start = min((time for time, phase in starts if words.starts_batch(phase)), default=None)
+    end = max((time for time, phase in ends if not words.ends_batch(phase)), default=np.inf)
+    if run.start is not None and end <= run.start:
+        ledger.note(run.listed[0][0].place, f'"{run.name}" ends before it starts, so its end is not used.')
+    else:
+        run.end = end
+
+
+def _times(run: Run, role: str) -> list[tuple[float, str]]:
+    """Each with the name of its event or phase, if it has one."""
+    found = []
+    for track, reading in run.listed:
+        records = track.records
+        series, phases = records.series[records.signal[reading]], records.rows.phase
+        if series.role == role:
+            phase = phases.at(records.row[reading]) if phases else ""
+            found.append((float(track.time[reading]), series.name if role == "marker" else phase))
+    return found
+
+
+def take_named(run: Run, piece: Piece) -> None:
+    """Readings that bear the batch's name are its own, so only times that leave no doubt may trim them."""
+    run.pieces.append(piece)
+    ends = _times(run, "end")
+    if len(ends) > 1 and not ends[0][1]:
+        run.end = np.inf
+    if run.start is not None and all(time % DAY == 0 for time, _ in _times(run, "start") + ends):
+        run.start, run.end = None, np.inf  # the list gives only days
 
 
 def share_out(piece: Piece, spans: Sequence[tuple[Run, float, float]]) -> int:

@@ -42,7 +42,7 @@ _DEFAULT_SHEET = re.compile(
 _VESSEL_PREFIX = re.compile(
     r"((?:unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|br|r|f|v)[ _-]?(\d+))[.:/\\_ ]+(.+)", re.IGNORECASE
 )
-_VESSEL_SUFFIX = re.compile(r"(.+?)_(\d{1,2})\b(.*)")
+_VESSEL_SUFFIX = re.compile(r"(.+?)(?:_|(?<=[^\W\d])(?=\d+\.(?:PV|SP|Out)))(\d{1,2})\b(.*)")
 
 
 def id_key(name: str) -> str:
@@ -95,6 +95,11 @@ def without_vessel(name: str, vessel: str) -> str | None:
     pattern = r"[\W_]?0*".join(map(re.escape, _tokens(vessel)))
     mention = re.search(rf"(?<![^\W_]){pattern}(?![^\W_])[\W_]*", name, re.IGNORECASE) if pattern else None
     return (name[: mention.start()] + name[mention.end() :]).strip("._-/: ") if mention else None
+
+
+def vessel_prefix(name: str) -> str:
+    match = _VESSEL_PREFIX.fullmatch(name)
+    return match[1] if match else ""
 
 
 def common_vessel(names: Sequence[str]) -> tuple[str, list[str]]:

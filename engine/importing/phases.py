@@ -34,16 +34,6 @@ def may_start_by_phase(profile: Profile, ages_given: bool) -> bool:
     return profile.start_phase != "" and (chosen or not ages_given)
 
 
-def starts_batch(phase: str, start_phase: str | None) -> bool:
-    if start_phase:
-        return name_key(phase) == name_key(start_phase)
-    return not (ends_batch(phase) or words.BEFORE_BATCH.are(phase))
-
-
-def ends_batch(phase: str) -> bool:
-    return phase == "0" or words.BETWEEN_BATCHES.are(phase.rstrip("0123456789"))
-
-
 def cut_by_phase(run: Run, start_phase: str | None, named: bool) -> list[Run]:
     """A batch that is already `named` stays one; only its start moves. The same run if nothing starts."""
     spans = spans_of(changes_in(run), start_phase)
@@ -63,8 +53,8 @@ def spans_of(changes: list[Change], start_phase: str | None) -> list[tuple[float
     spans: list[tuple[float, float]] = []
     for time, phase in changes:
         running = bool(spans) and spans[-1][1] == np.inf
-        starts = starts_batch(phase, start_phase)
-        if running and ((starts and start_phase) or (not starts and ends_batch(phase))):
+        starts = name_key(phase) == name_key(start_phase) if start_phase else words.starts_batch(phase)
+        if running and ((starts and start_phase) or (not starts and words.ends_batch(phase))):
             spans[-1], running = (spans[-1][0], time), False
         if starts and not running:
             spans.append((time, np.inf))

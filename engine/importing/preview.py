@@ -15,9 +15,10 @@ from engine.importing.importer import understand
 from engine.importing.layout import Column, Layout
 from engine.importing.ledger import Ledger
 from engine.importing.listing import UNDERSTOOD, listed
-from engine.importing.loading import check_usable, laid_out
+from engine.importing.loading import check_usable, no_table
 from engine.importing.outcome import OpenQuestion, Question
 from engine.importing.profile import Choices, Profile
+from engine.importing.sections import laid_out
 from engine.importing.tables import Table
 from engine.importing.tracks import read_tracks, with_logged_labels
 from engine.progress import Progress, each, silent, within
@@ -59,11 +60,11 @@ def preview(path: Path, profile: Profile, progress: Progress = silent) -> tuple[
     return tuple(found) or (Preview(place_of(path), "", refusal=f"{place_of(path)}: it is empty."),)
 
 
-def looks_of(paths: Sequence[Path]) -> tuple[str, ...]:
+def looks_of(paths: Sequence[Path], progress: Progress = silent) -> tuple[str, ...]:
     """What `Profile.fits` compares: the looks of those files and sheets that hold tables."""
     looks = []
-    for path in files_in(paths):
-        looks += [one.source for one in preview(path, Profile()) if one.columns and not one.refusal]
+    for path, share in each(files_in(paths), progress):
+        looks += [one.source for one in preview(path, Profile(), share) if one.columns and not one.refusal]
     return tuple(dict.fromkeys(looks))
 
 
@@ -83,7 +84,7 @@ def _of_sheet(sheet: Sheet, profile: Profile, progress: Progress) -> list[Previe
     except InputError as error:
         return [replace(raw, refusal=f"{sheet.place}: {error}")]
     found = [_of_table(table, layout, profile, ledger.notes()) for table, layout in tables]
-    return found or [replace(raw, refusal=f"{sheet.place}: no table of readings was found in it.")]
+    return found or [replace(raw, refusal=f"{sheet.place}: {no_table()}")]
 
 
 def _of_table(table: Table, layout: Layout, profile: Profile, notes: tuple[str, ...]) -> Preview:

@@ -81,6 +81,7 @@ class Choices:
     date_order: str | None = None
     timezone: str | None = None
     elapsed_unit: str | None = None  # a key of HOURS_IN
+    assumed_unit: str | None = None  # the same, but only for a column that names none
     good_flag: str | None = None  # what the flag column holds for a good reading; commas part several
     no_reading: str | None = None  # the number written for no reading, such as "-1"; "": there is none
 
@@ -213,7 +214,7 @@ def _checked(profile: Profile) -> Profile:
         _among([choices.shape], SHAPES)
         _among([choices.kind], KINDS)
         _among([choices.date_order], DATE_ORDERS)
-        _among([choices.elapsed_unit], HOURS_IN)
+        _among([choices.elapsed_unit, choices.assumed_unit], HOURS_IN)
         _among(choices.roles.values(), ROLES)
     return profile
 

@@ -128,7 +128,8 @@ class Reader:
     def _flag_of(self, column: Column) -> Column | None:
         """The flag right after it; or the table's only flag, if that is not named for one signal."""
         flags = self.layout.having("flag")
-        if len(flags) == 1 and len(flags[0].name.split()) < 2 and "_" not in flags[0].name:
+        is_for_all = len(flags) == 1 and len(words.words_of(flags[0].name).split()) < 2
+        if is_for_all or (flags and len(self.layout.having("signal")) == 1):
             return flags[0]
         return next((flag for flag in flags if flag.index == column.index + 1), None)
 

@@ -1,9 +1,11 @@
 """A first guess at each column's role, before the table's shape is known."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from engine.batch import name_key
 from engine.importing import words
 from engine.importing.clocks import DATE_PARTS, numbering_of
 from engine.importing.stamps import HOUR, read_stamps
@@ -40,8 +42,8 @@ def with_one_of_each(roles: Roles) -> Roles:
     roles |= {survey: "reported" if survey is reported else "ignored" for survey in times[1:]}
     roles |= dict.fromkeys(sorted(having(roles, "elapsed"), key=_age_preference)[1:], "ignored")
     for role in ("batch", "vessel", "phase", "unit"):
-        # Of "Experiment" and "Batch", the finer one tells batches apart.
-        by_detail = sorted(having(roles, role), key=lambda survey: -len(survey.distinct))
+        # Of "Experiment" and "Run", the finer one tells batches apart.
+        by_detail = sorted(having(roles, role), key=lambda s: (name_key(s.name) != role, -len(s.distinct)))
         roles |= dict.fromkeys(by_detail[1:], "ignored")
     return roles
 
@@ -77,7 +79,8 @@ def _time_role(survey: Survey) -> str:
 
 def _named_role(survey: Survey) -> str:
     name, numeric = survey.name, survey.holds == Holds.NUMBER
-    if words.BATCH.are(name) and not (survey.heading.unit and numeric):
+    is_batch = words.BATCH.are(name.partition("(")[0]) or words.BATCH_TAG.are(words.last_part(name))
+    if is_batch and not (survey.heading.unit and numeric):
         return "batch"
     if not survey.filled:
         return "signal" if name else "ignored"
@@ -88,7 +91,7 @@ def _named_role(survey: Survey) -> str:
         return "flag"
     if words.UNIT.are(name) and not numeric:
         return "unit" if any(map(words.is_unit, survey.distinct)) or len(name) > 4 else "vessel"
-    if words.PHASE.are(name) and not numeric:
+    if (words.PHASE.are(name) or words.PHASE_TAG.are(words.last_part(name))) and not numeric:
         return "phase"
     if words.COUNTER.are(name) or words.REMARK.are(name) or (not name and survey.counts_rows):
         return "ignored"
@@ -102,7 +105,8 @@ def _is_flag(survey: Survey) -> bool:
     if not words.FLAG.are(survey.name):
         return not survey.name and good > 0 and good + bad + ("0" in survey.distinct) >= len(survey.distinct)
     whole_numbers = survey.holds == Holds.NUMBER and not any(survey.votes) and not survey.heading.unit
-    return bool(good or bad or whole_numbers or {t.casefold() for t in survey.distinct} <= {"true", "false"})
+    coded = all(re.fullmatch("(?i)true|false|0x[0-9a-f]+", text) for text in survey.distinct)
+    return bool(good or bad or whole_numbers or coded)
 
 
 def _pair_times_of_day(roles: Roles) -> None:
@@ -125,7 +129,7 @@ def _pair_times_of_day(roles: Roles) -> None:
 
 def _lone_clock_role(survey: Survey, roles: Roles) -> str:
     """08:15:00 under "Time" is what the wall clock showed, where 0:15:00 is the batch's age."""
-    if survey.holds != Holds.CLOCK:
+    if survey.holds != Holds.CLOCK or (having(roles, "time") and not words.TIME.are(survey.name)):
         return "ignored"
     hours = read_stamps(survey.cells, silent).time / HOUR
     hours = hours[np.isfinite(hours)]

@@ -35,6 +35,7 @@ class Table:
     top: int  # the sheet's row at which these start
     body: Grid  # without empty rows
     summaries: int = 0  # rows such as "Total" that were taken off its end
+    preamble: Sequence[Row] = ()
     section: str = ""  # its title, where the sheet has several tables
 
     @property
@@ -98,8 +99,8 @@ def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
         cells = grid[index] if len(open_rows) == len(found) else pick(grid[index], open_rows)
         found[open_rows] = in_parts(cells, lambda part: [what_each_holds(part) > Holds.TEXT], share)[0]
     head = rows_of(grid, 0, _MAX_ROWS_ABOVE)
-    for index in np.flatnonzero(found[: len(head) - 1]):
-        found[index] = not _heads_despite_numbers(head[index], head[index + 1])
+    for row in np.flatnonzero(found[: len(head) - 1]).tolist():
+        found[row] = not _heads_despite_numbers(head[row], head[row + 1])
     return found
 
 

@@ -38,6 +38,7 @@ class Track:
     part: str  # the sheet or section, if its name says anything
     titled: str  # the batch that the lines above the header name
     source: Source
+    evidence: str  # for its kind: "chosen", "strong" or "weak"
 
     @property
     def kind(self) -> str:
@@ -87,12 +88,15 @@ def read_tracks(
     clocks, order = read_clocks(table, layout, hints, previous, within(progress, 0, 0.5))
     reader = Reader(table, layout, clocks, within(progress, 0.5, 1))
     found = BY_NAME[layout.choices.shape or "wide"].read(reader)
-    kind = layout.choices.kind or (guess_kind(layout, found) if any(len(r.row) for r in found) else None)
+    kind, evidence = layout.choices.kind, "chosen"
+    if not kind and any(len(records.row) for records in found):
+        kind, evidence = guess_kind(layout, found)
     layout = replace(layout, choices=replace(layout.choices, date_order=order, kind=kind))
     sheet = table.sheet
     part = table.section or ("" if is_default_sheet(sheet.name) else sheet.name)
     return [
-        Track(r, layout, table.place, sheet.path, sheet.look, part, _titled(table), source) for r in found
+        Track(r, layout, table.place, sheet.path, sheet.look, part, _titled(table), source, evidence)
+        for r in found
     ]
 
 
@@ -100,9 +104,9 @@ def with_logged_labels(track: Track, state_signal: str | None) -> Track:
     """Historians log the batch's name and its phase as signals. Each holds until its next reading."""
     records, rows = track.records, track.records.rows
     for position, series in enumerate(records.series):
-        last_word = re.split(r"[./\\:]", series.name.removesuffix(".PV").removesuffix(".CV"))[-1]
+        last_word = words.last_part(series.name)
         chosen = state_signal is not None and name_key(state_signal) == name_key(series.name)
-        if track.layout.choices.shape == "long" and not rows.batch and _BATCH_TAG.are(last_word):
+        if track.layout.choices.shape == "long" and not rows.batch and words.BATCH_TAG.are(last_word):
             rows = replace(rows, batch=_held(track, position))
         elif chosen or (not rows.phase and not state_signal and _is_phase(records, position, last_word)):
             rows = replace(rows, phase=_held(track, position))
@@ -114,12 +118,8 @@ def with_logged_labels(track: Track, state_signal: str | None) -> Track:
     return track if rows is track.records.rows else replace(track, records=replace(records, rows=rows))
 
 
-_BATCH_TAG = words.Words(r".*\b(batch|lot|charge) (id|no|nr|name|number)|batch")
-_PHASE_TAG = words.Words(r".*\bphase( name)?|(batch|unit) (state|status)")
-
-
 def _is_phase(records: Records, position: int, name: str) -> bool:
-    return _PHASE_TAG.are(name) and not (records.status[records.signal == position] == OK).any()
+    return words.PHASE_TAG.are(name) and not (records.status[records.signal == position] == OK).any()
 
 
 def _held(track: Track, position: int) -> Labels:
@@ -136,7 +136,7 @@ def _held(track: Track, position: int) -> Labels:
 
 
 def _titled(table: Table) -> str:
-    for row in table.above[:-1]:
+    for row in [*table.preamble, *table.above[:-1]]:
         cells = [
             part.strip()
             for cell in row

@@ -30,11 +30,11 @@ _ID = "( (id|ids|no|nr|num|number|nummer|name|code|ref|#))*"
 _BATCH = "batch|lot|run|charge|chargen|experiment|exp|fermentation|culture|ansatz|versuch|lote|partij"
 _TIME = (
     "time|date|stamp|datum|zeit|zeitpunkt|zeitstempel|uhrzeit|temps|heure|fecha|hora|tiempo|tijd|age|alter|"
-    r"elapsed|duration|dauer|laufzeit|eft|\bts?\b|\btime(h|s)\b|epoch|days?|hours?|hrs?|minutes?|seconds?|timepoint"
+    "elapsed|duration|dauer|laufzeit|eft|epoch|days?|hours?|hrs?|minutes?|seconds?|timepoint"
 )
 _OF_TIME = (
-    f"{_BATCH}|process|prozess|sample|sampling|phase|step|local|utc|gmt|unix|since|post|after|from|of|in|start|"
-    "inoc|inoculation|cultivation|relative|rel|abs|absolute|total|point|log|logged|string|excel|serial|"
+    f"{_BATCH}|process|prozess|sample|sampling|phase|step|local|utc|gmt|unix|since|post|after|from|of|in|"
+    "start|inoc|inoculation|cultivation|relative|rel|abs|absolute|total|point|log|logged|string|excel|serial|"
     r"\b(h|d|s|ms|mins?|secs?)\b"
 )
 
@@ -47,7 +47,11 @@ SAMPLE = Words(f"(sample|probe|proben|specimen|échantillon|muestra){_ID}|样[�
 PHASE = Words(
     f"((batch|process|recipe|current|active|unit|run) )?(phase|stage|step|state|status|operation|fase){_ID}|阶段"
 )
-TIME = Words(f"(({_OF_TIME}) )*({_TIME})( ({_TIME}|{_OF_TIME}))*|.*(时间|日期)")
+BATCH_TAG = Words(r".*\b(batch|lot|charge) (id|no|nr|name|number)|batch")
+PHASE_TAG = Words(r".*\bphase( name)?|(batch|unit) (state|status)")
+TIME = Words(
+    f"(({_OF_TIME}) )*({_TIME})( ({_TIME}|{_OF_TIME}))*|ts|t|t stamp|t (h|hr|d|min|sec)|time(h|s)|.*(时间|日期)"
+)
 AGE = Words(f"age|alter|eft|elapsed|inoc|inoculation|cultivation|process|prozess|{_BATCH}")
 PART_OF_BATCH = Words("phase|step")
 DRAWN = Words("drawn|draw|sampled?|sampling|collect(ed|ion)|taken|probenahme|entnahme|采样|取样")
@@ -59,19 +63,20 @@ START = Words("start(ed)?( time| date)?|begin|beginn|from|von|début|debut|inici
 END = Words("end(ed)?( time| date)?|ende|stop(ped)?( time)?|finish(ed)?|to|until|bis|fin|harvest(ed)?|结束")
 UTC = Words("utc|gmt")
 COUNTER = Words(
-    r"#|no|nr|id|index|idx|row( no| number)?|record( no| number)?|line|seq|unnamed \d+|rep(licate)?"
+    r"#|no|nr|id|index|idx|row( no| number)?|record( no| number)?|line|seq|unnamed \d+|rep(licate)?|序号"
 )
 REMARK = Words("(comments?|notes?|remarks?|operator|user|analyst|bemerkung|kommentar|备注)( .*)?")
 
 NAME = Words(
     "(tag|var|variable|signal|point|item|channel|parameter|param|analyte|analysis|test|assay|component|"
     f"measurement|sensor|attribute|property|metric|determination|messstelle){_ID}( path)?|(ip )?name|path|"
-    "位号|测点|项目"
+    "field|value id|位号|测点|项目"
 )
 VALUE = Words(r"(\w+ )?(value|result|reading|wert|messwert|ergebnis|valeur|valor)|val|v|.*value|数?值|结果")
 UNIT = Words(r"(\w+ )?(units?|uom|einheit|unité)( of measure(ment)?)?|eu|egu|单位")
 FLAG = Words(
-    r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität)( (code|flag|detail|id))?|"
+    r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität)"
+    "( (code|flag|detail|id))?|"
     "(is )?(good|bad)|questionable|data integrity|q|质量"
 )
 GOOD = Words("good( .*)?|ok|valid|gut|normal|approved|authori[sz]ed|released|192")
@@ -86,9 +91,10 @@ ASSAY = Words(
     "glycerol|gln|glu|glutam(ine|ate)|ammoni(a|um)|nh4|osm(o|olality)?|purity|potency|yield|activity|hplc|"
     "off line|at line|lab"
 )
-OFFLINE = Words(r"off line|od \d{3}( nm)?")
+SAYS_OFFLINE = Words("off line|at line")
+OFFLINE = Words(r"off line|at line|od \d{3}( nm)?")
 CONTROLLED = Words(
-    "pv|sp|set point|out|output|on line|probe|sensor|flow|rate|feed|pump|valve|speed|rpm|temp(erature)?|"
+    "ph|pv|sp|set point|out|output|on line|probe|sensor|flow|rate|feed|pump|valve|speed|rpm|temp(erature)?|"
     "pressure|stirr(er|ing)?|agitat(or|ion)|aeration|air|do|off gas|level|torque|power|total|added|jacket"
 )
 INITIAL = Words(
@@ -123,6 +129,19 @@ _UNIT_ATOM = (
     r"days?|minutes?|seconds?|h|d|t|1|-|dimensionless|unitless|x?10\^?\d+\s?\w*|e\d\s?\w*"
 )
 _UNIT = re.compile(rf"(?:{_UNIT_ATOM})(?:\s?[/*·]\s?[\w^ ]{{1,8}})*", re.IGNORECASE)
+
+
+def last_part(tag: str) -> str:
+    """ "BatchID" of "Plant/R1.BatchID.PV"."""
+    return re.split(r"[./\\:|]", tag.removesuffix(".PV").removesuffix(".CV"))[-1]
+
+
+def starts_batch(phase: str) -> bool:
+    return not (ends_batch(phase) or BEFORE_BATCH.are(phase))
+
+
+def ends_batch(phase: str) -> bool:
+    return phase == "0" or BETWEEN_BATCHES.are(phase.rstrip("0123456789"))
 
 
 def is_unit(text: str) -> bool:

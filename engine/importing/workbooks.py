@@ -48,6 +48,10 @@ def read_workbook(path: Path, progress: Progress, head_only: bool) -> Iterator[S
     except PasswordError as error:
         raise InputError("it is locked with a password. Save a copy without one.") from error
     except (CalamineError, BadZipFile) as error:
+        if "limit exceeded" in str(error):
+            raise InputError(
+                "a sheet in it spans too many cells. Delete stray cells far from the table."
+            ) from error
         raise _damaged("workbook") from error
 
 

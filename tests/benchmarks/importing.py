@@ -26,9 +26,8 @@ def write_export(folder, rows, date_format):
     with (folder / "export.csv").open("w", encoding="utf-8") as file:
         file.write("Tag,Timestamp,Value,Quality\n")
         for row in range(rows):
-            file.write(
-                f"R1.TIC{100 + row % TAGS}.PV,{dates[row // 28_800]} {times[row % 28_800]},{values[row]:.4f},192\n"
-            )
+            stamp = f"{dates[row // 28_800]} {times[row % 28_800]}"
+            file.write(f"R1.TIC{100 + row % TAGS}.PV,{stamp},{values[row]:.4f},192\n")
     edges = [start + timedelta(seconds=3 * row) for row in range(0, rows + 1, ROWS_A_BATCH)]
     lines = [f"B{number},{edges[number - 1]},{edges[number]}\n" for number in range(1, len(edges))]
     (folder / "list.csv").write_text("Batch,Start,End\n" + "".join(lines), encoding="utf-8")
@@ -79,9 +78,8 @@ def main():
                 write_export(Path(folder), rows, date_format)
                 seconds[rows] = measured("brothcast", folder, date_format)
                 if rows == ROWS:
-                    print(
-                        f"  pandas takes {measured('pandas', folder, date_format) / seconds[rows]:.1f} times as long"
-                    )
+                    ratio = measured("pandas", folder, date_format) / seconds[rows]
+                    print(f"  pandas takes {ratio:.1f} times as long")
         print(f"  ten times the rows take {seconds[ROWS] / seconds[ROWS // 10]:.1f} times as long")
 
 

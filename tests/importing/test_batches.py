@@ -194,3 +194,29 @@ def test_exports_that_overlap_give_each_reading_once(tmp_path):
     first = write(tmp_path / "a.csv", "batch,time_h,pH", "A,0,7", "A,0.1,8")
     second = write(tmp_path / "b.csv", "batch,time_h,pH", "A,0.1,8", "A,0.2,9")
     assert series(only_batch(first, second), "pH") == [(0, 7), (0.1, 8), (0.2, 9)]
+
+
+def test_a_lab_sheet_may_have_a_column_for_each_batch(tmp_path):
+    process = write(tmp_path / "p.csv", "batch,time_h,pH", "B1,0,7", "B2,0,7")
+    timed = write(tmp_path / "Biomass.csv", "Time [h],B1,B2", "12,1.5,2.5", "24,3.5,4.5")
+    final = write(tmp_path / "release.csv", "Batch,B1,B2", "Titer [g/L],10,20", "Purity,98,97")
+    second = import_files((), Profile(), process=[process], lab=[timed, final]).batches[1]
+    assert (assays(second, "Biomass"), second.final_value("Titer")) == ([(12, 2.5), (24, 4.5)], 20)
+
+
+def test_a_list_with_a_row_a_phase_starts_each_batch_after_its_preparation(tmp_path):
+    rows = [("Sterilize", 8, 9), ("Growth", 9, 10), ("Feed", 10, 11), ("CIP", 11, 12)]
+    lines = [f"B1,{phase},2024-03-14 {start}:00,2024-03-14 {end}:00" for phase, start, end in rows]
+    batch = only_batch(log(tmp_path / "h.csv"), write(tmp_path / "list.csv", "Batch,Phase,Start,End", *lines))
+    assert (batch.started_at.hour, len(series(batch, "pH"))) == (9, 12)
+    assert batch.markers == (Marker(0, "Growth"), Marker(1, "Feed"))
+
+
+def test_a_start_given_only_as_a_day_does_not_move_age_zero(tmp_path):
+    results = write(tmp_path / "results.csv", "Batch,Start date,Moisture", "B1,2024-03-14,9.5")
+    batch = only_batch(log(tmp_path / "B1.csv"), results)
+    assert (batch.started_at, batch.final_value("Moisture"), batch.readings.names) == (
+        START,
+        9.5,
+        ("pH", "DO"),
+    )

@@ -39,6 +39,11 @@ FILES = {
         *(f"T{r % 3},{at(r // 3)},{r}.5,{0 if r == 50 else 192}" for r in ROWS),
     ],
     "phases": ["Time,Phase,pH,Setpoint", *(f"{at(r)},{phase(r)},{r}.5,{'' if r else 7}" for r in ROWS)],
+    "vessels": ["Time,R1.pH,R1.DO,R2.pH,R2.DO,Air", *(f"{at(r)},{r}.5,1,{r}.25,2,3" for r in ROWS)],
+    "logged batch": [
+        "Tag,Time,Value",
+        *(f"pH,{at(r)},{r}.5" if r % 40 else f"BatchID,{at(r)},B{r}" for r in ROWS),
+    ],
     "autumn": ["Time,pH,DO", *(f"{autumn(r)},{r}.5,80" for r in ROWS)],
     "silence": ["Time,pH,DO", *(f"{at(r + 900 * (r > 45))},{r}.5,80" for r in ROWS)],
 }

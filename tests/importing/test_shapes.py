@@ -42,6 +42,11 @@ pH\t14-Mar-2024 09:00:00\t7.3\t0"""),
 3/14/2024 8:00:00 AM,7.1,Good,80,Good
 3/14/2024 8:30:00 AM,7.2,Bad NotConnected,81,Good
 3/14/2024 9:00:00 AM,7.3,Good,82,Bad"""),
+    "WinCC archive": ("1", PH_WITH_A_GAP, """ValueID;Timestamp;RealValue;Quality;Flags
+1;2024-03-14 08:00:00;7,1;128;8392704
+2;2024-03-14 08:00:00;80;128;8392704
+1;2024-03-14 08:30:00;7,2;0;8392704
+1;2024-03-14 09:00:00;7,3;128;8392704"""),
     "FactoryTalk": ("pH", PH, """;Date,Time,Millitm,Tagname,Value,Status,Marker
 03/14/2024,08:00:00,0,pH,7.1,,B
 03/14/2024,08:00:00,0,DO,80,,B
@@ -96,9 +101,18 @@ Time,pH,DO
     "minutes": ("pH", PH, "Time (min),pH,DO\n0,7.1,80\n30,7.2,80\n60,7.3,80"),
     "hours and minutes": ("pH", PH, "Elapsed,pH,DO\n0:00:00,7.1,80\n0:30:00,7.2,80\n1:00:00,7.3,80"),
     "time of day alone": ("pH", PH, "Time,pH,DO\n23:30:00,7.1,80\n00:00:00,7.2,80\n00:30:00,7.3,80"),
-    "a date in parts": ("pH", PH, "Year,Month,Day,Hour,Minute,pH\n2024,3,14,8,0,7.1\n2024,3,14,8,30,7.2\n2024,3,14,9,0,7.3"),
-    "numbers for tags": ("101", PH, "Time,101,102\n2024-03-14 08:00,7.1,1\n2024-03-14 08:30,7.2,2\n2024-03-14 09:00,7.3,2"),
-    "aligned with spaces": ("pH", PH, "time_h   pH   DO\n   0.0  7.1   80\n   0.5  7.2   81\n   1.0  7.3   82"),
+    "a date in parts": ("pH", PH, """Year,Month,Day,Hour,Minute,pH
+2024,3,14,8,0,7.1
+2024,3,14,8,30,7.2
+2024,3,14,9,0,7.3"""),
+    "numbers for tags": ("101", PH, """Time,101,102
+2024-03-14 08:00,7.1,1
+2024-03-14 08:30,7.2,2
+2024-03-14 09:00,7.3,2"""),
+    "aligned with spaces": ("pH", PH, """time_h   pH   DO
+   0.0  7.1   80
+   0.5  7.2   81
+   1.0  7.3   82"""),
     "unknown language": ("pH", PH, """Mérés;Jel;Érték
 2024.03.14. 08:00;pH;7,1
 2024.03.14. 08:00;DO;80
@@ -217,3 +231,25 @@ def test_minus_one_is_no_reading_only_where_nothing_else_is_negative(tmp_path):
     rows = ["0,-1,-1", "0.1,-1,-1", "0.2,7.1,-2.5", "0.3,7.2,3.5"]
     batch = only_batch(write(tmp_path / "r.csv", "Time [h],pH,Jacket", *rows))
     assert (series(batch, "pH")[0], series(batch, "Jacket")[0]) == ((0, None), (0, -1))
+
+
+def test_vessels_side_by_side_in_one_table_are_batches(tmp_path):
+    names = [f"Bioreactor {vessel} - {signal}" for vessel in (1, 2) for signal in ("pH", "DO")]
+    batches = batches_of(log(tmp_path / "r.csv", signals=[*names, "Room"]))
+    assert list(batches) == ["Bioreactor 1", "Bioreactor 2"]
+    assert batches["Bioreactor 2"].readings.names == ("pH", "DO", "Room")
+    assert series(batches["Bioreactor 2"], "pH")[0] == (0, 200.5)
+
+
+def test_a_decimal_comma_between_commas_is_refused_not_shifted(tmp_path):
+    path = write(tmp_path / "r.csv", "batch,time_h,pH,DO", "A,0,7.1,80", "A,1,7,2,80", "A,2,7.3,80")
+    assert "A,1,7,2,80" in imported(path).refusals[0].message
+
+
+def test_a_sheet_of_notes_does_not_spoil_its_workbook(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "run.xlsx") as book:
+        book.add_worksheet("Notes").write_column(0, 0, ["Made by Ann", 2024])
+        data = book.add_worksheet()
+        for row, cells in enumerate([["batch", "time_h", "pH"], *(["A", *reading] for reading in PH)]):
+            data.write_row(row, 0, cells)
+    assert series(only_batch(tmp_path / "run.xlsx"), "pH") == PH

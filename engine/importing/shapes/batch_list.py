@@ -17,6 +17,8 @@ _AT_TIME_ZERO = re.compile(r"[^\W\d]{1,4}_?0(\b|_)")  # V0, cX0, S_0, mX0_wet; n
 
 def fits(roles: Roles) -> bool:
     names, times = _names(roles), having(roles, "time")
+    if _has_a_row_a_phase(roles):
+        return True
     if not names or len(names.distinct) < 0.9 * len(names.texts) or having(roles, "sample")[:1] == [names]:
         return False
     if not times:
@@ -50,6 +52,12 @@ def settle(roles: Roles) -> Roles:
         ends = [s for s in others if words.END.occur_in(s.name) and not _is_of_an_event(s, words.END)]
         found |= dict.fromkeys(others, "marker") | {start: "start"}
         found |= dict.fromkeys(ends or ([] if starts else others[:1]), "end")
+    if names and len(names.distinct) < len(names.texts):
+        found |= dict.fromkeys(having(roles, "phase")[:1], "phase")
+    if having(found, "quality") or (times and not having(found, "end")):
+        # Beside results, or in a table that cannot cut anything, the other numbers are results too.
+        others = [s for s in having(roles, "signal") if found[s] == "ignored" and s is not names]
+        found |= {s: "quality" for s in others if s.holds == Holds.NUMBER and not _is_a_time(s)}
     return found | ({names: "batch"} if names else {})
 
 
@@ -65,10 +73,17 @@ def read(reader: Reader) -> list[Records]:
 def _names(roles: Roles) -> Survey | None:
     named = sorted(having(roles, "batch"), key=lambda survey: -len(survey.distinct))
     first = next(survey for survey in roles if survey.filled)
-    if named and len(named[0].distinct) >= 0.9 * len(named[0].texts):
+    if named and (len(named[0].distinct) >= 0.9 * len(named[0].texts) or _has_a_row_a_phase(roles)):
         return named[0]
     is_name = roles[first] in ("text", "ignored", "signal", "vessel") and not any(first.votes[0])
     return first if is_name else None
+
+
+def _has_a_row_a_phase(roles: Roles) -> bool:
+    starts = any(words.START.occur_in(survey.name) for survey in having(roles, "time")[:1])
+    return bool(
+        starts and having(roles, "batch") and having(roles, "phase") and len(having(roles, "signal")) < 3
+    )
 
 
 def _side_by_side(start: Survey, end: Survey, roles: Roles) -> bool:
@@ -94,12 +109,16 @@ def _number_role(survey: Survey) -> str:
 
 def _is_initial(survey: Survey) -> bool:
     name = survey.name
-    is_later = (
-        words.OUTCOME.occur_in(name) or words.TIME.occur_in(name) or words.time_unit(survey.heading.unit)
-    )
+    is_later = words.OUTCOME.occur_in(name) or _is_a_time(survey)
     starts_something = words.START.occur_in(name) and re.search("(?i)feed|induc|phase", name)
     return bool(words.INITIAL.occur_in(name) or _AT_TIME_ZERO.match(name)) and not (
         is_later or starts_something
+    )
+
+
+def _is_a_time(survey: Survey) -> bool:
+    return words.TIME.occur_in(survey.name) or bool(
+        words.time_unit(survey.heading.unit) and "/" not in survey.heading.unit
     )
 
 

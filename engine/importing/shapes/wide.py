@@ -46,8 +46,12 @@ def _flag_or_signal(flag: Survey, roles: Roles, tidy: bool) -> str:
     """Among many signals, "Pump status" with 0 and 1 is one of them, and "Quality" may be a result."""
     if flag.holds != Holds.NUMBER:
         return "flag"
-    one_each = len(having(roles, "flag")) >= len(having(roles, "signal"))
-    return "flag" if not tidy and ("192" in flag.distinct or one_each) else "signal"
+    one_each = len(having(roles, "flag")) >= len(having(roles, "signal")) > 0
+    return (
+        "flag"
+        if not tidy and having(roles, "time", "elapsed") and ("192" in flag.distinct or one_each)
+        else "signal"
+    )
 
 
 def _unnamed_batches(roles: Roles) -> Roles:
@@ -71,7 +75,8 @@ def _assays_among_signals(roles: Roles, tidy: bool) -> Roles:
         return found
     for survey in signals:
         sparse = _entries(survey) <= min(densest.filled / 4, _MOST_ASSAYS_A_BATCH * batches)
-        if words.CONTROLLED.occur_in(survey.name) or _only_at_start(survey, batches):
+        is_online = words.CONTROLLED.occur_in(survey.name) and not words.SAYS_OFFLINE.occur_in(survey.name)
+        if is_online or _only_at_start(survey, batches):
             continue
         if sparse and (words.ASSAY.occur_in(survey.name) or _on_rows_of_its_own(survey, densest)):
             found[survey] = "quality"

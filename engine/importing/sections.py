@@ -1,0 +1,60 @@
+"""Which of a sheet's tables hold data. Sections of settings and events are passed over."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+from engine.importing.cells import Sheet, height
+from engine.importing.guessing import guess_layout
+from engine.importing.layout import Layout
+from engine.importing.ledger import Ledger, some_of
+from engine.importing.profile import Choices
+from engine.importing.tables import Table, find_tables
+from engine.progress import Progress, each, within
+
+
+def laid_out(
+    sheet: Sheet, choices: Choices, ledger: Ledger, progress: Progress
+) -> list[tuple[Table, Layout]]:
+    tables = find_tables(sheet, choices, within(progress, 0, 0.4))
+    if len(tables) > 1:
+        trials = each(tables, within(progress, 0.4, 0.7))
+        kept = _with_data({table: guess_layout(table, choices, Ledger(), share) for table, share in trials})
+        _account_for(tables, kept, ledger)
+        tables = kept if len(kept) > 1 else [_alone(kept[0], tables)]
+    settling = each(tables, within(progress, 0.7, 1))
+    return [(table, guess_layout(table, choices, ledger, share)) for table, share in settling]
+
+
+def _with_data(layouts: dict[Table, Layout]) -> list[Table]:
+    largest = max(layouts, key=lambda table: _weight(table, layouts[table]))
+    return [
+        table
+        for table, layout in layouts.items()
+        if layout.choices.roles == layouts[largest].choices.roles or _is_a_log(table, layout)
+    ]
+
+
+def _weight(table: Table, layout: Layout) -> int:
+    values = height(table.body) * len(layout.having("signal", "quality", "value", "start"))
+    return values * (5 if layout.first("time", "elapsed", "start", "batch") else 1)
+
+
+def _is_a_log(table: Table, layout: Layout) -> bool:
+    values, columns = layout.having("signal", "quality"), layout.having("signal", "quality", "ignored")
+    in_time = layout.first("time", "elapsed") and layout.choices.header_rows and height(table.body) > 1
+    return bool(in_time and len(values) > len(columns) / 2)
+
+
+def _alone(table: Table, tables: list[Table]) -> Table:
+    """What stood before the only table of data was its preamble, which may name the batch."""
+    preamble = [row for other in tables[: tables.index(table)] for row in other.above]
+    return replace(table, section="", preamble=preamble)
+
+
+def _account_for(tables: list[Table], kept: list[Table], ledger: Ledger) -> None:
+    untitled = {table for table in tables if table.section.startswith("row ")}
+    if titles := [table.section for table in tables if table not in kept and table not in untitled]:
+        ledger.note(tables[0].sheet.place, f"these sections hold no readings: {some_of(titles, 4)}.")
+    for above, table in pairwise(tables):
+        if above in kept and table not in kept and table in untitled:
+            ledger.leave_out(table.place, height(table.body), "rows that do not fit the table above")
