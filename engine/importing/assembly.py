@@ -24,9 +24,8 @@ def assemble(run: Run, naming: Naming, ledger: Ledger) -> Batch:
     )
     draft, zero = _Draft(naming, vessel, ledger), run.zero
     for track, reading in run.listed:
-        role = track.records.series[track.records.signal[reading]].role
-        if role in ("initial", "quality"):
-            draft.add(track, np.array([reading]), np.array([0.0 if role == "initial" else np.nan]))
+        if track.records.series[track.records.signal[reading]].role == "initial":
+            draft.add(track, np.array([reading]), np.zeros(1))
     for piece in run.pieces:
         held, inside = _within(run, piece, zero, ledger)
         draft.add(piece.track, held, np.zeros(len(held)))
@@ -97,9 +96,7 @@ class _Draft:
         self.ledger.leave_out(track.place, np.isnan(values).sum(), "lab results with no value")
         for value, status, age in zip(values.tolist(), statuses, ages.tolist(), strict=True):
             if np.isfinite(value):
-                self.assays.append(
-                    Assay(name, value, age if np.isfinite(age) else None, limit=limit_of(status))
-                )
+                self.assays.append(Assay(name, value, age, limit=limit_of(status)))
 
 
 def _within(run: Run, piece: Piece, zero: float | None, ledger: Ledger) -> tuple[IntArray, IntArray]:

@@ -157,6 +157,11 @@ def _order(
     if not first_open:
         return layout.choices.date_order
     column, cells = first_open
+    if table.sheet.encoding is None and date_order.half_converted(cells.date):
+        raise InputError(
+            f'in column "{column.heading}" the dates up to the 12th are real dates and the rest are text: '
+            "the spreadsheet has probably swapped their day and month. Import the original export instead."
+        )
     orders = date_order.possible_orders(written)
     if not orders:
         raise InputError(

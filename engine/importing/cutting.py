@@ -9,10 +9,10 @@ import numpy as np
 
 from engine.batch import name_key
 from engine.errors import InputError
-from engine.importing import grouping, phases, words
+from engine.importing import grouping, phases
 from engine.importing.ledger import Ledger, some_of
 from engine.importing.listed import listed_runs, share_out, spans_of, take_named
-from engine.importing.names import Directory
+from engine.importing.names import Directory, id_key
 from engine.importing.numbers import OK
 from engine.importing.profile import Interval, Profile
 from engine.importing.runs import Piece, Run, pieces_of
@@ -97,7 +97,7 @@ def _by_column(
         taken: dict[Run, str] = {}
         own: dict[str, Run] = {}
         for name, piece in pieces_of(track, labels).items():
-            if not name or (track.by_clock and words.ends_batch(name) and not track.layout.tidy):
+            if track.means_no_batch(name):
                 ledger.leave_out(track.place, len(piece.chosen), "readings with no batch")
                 continue
             run = own.get(name_key(name)) or earlier.find(name)
@@ -114,11 +114,20 @@ def _by_name(pieces: list[Piece], runs: list[Run]) -> list[Piece]:
     loose = []
     for piece in pieces:
         run = next(filter(None, map(directory.find_within, piece.aliases)), None)
-        if run and not (piece.track.by_clock and run.start is not None and piece.last < run.start):
+        if run and _times_agree(piece, run, runs):
             take_named(run, piece)
         else:
             loose.append(piece)
     return loose
+
+
+def _times_agree(piece: Piece, run: Run, runs: list[Run]) -> bool:
+    """ "export_1.csv" may hold batch 1 and the ones after it."""
+    if not piece.track.by_clock or run.start is None:
+        return True
+    exact = id_key(run.name) in map(id_key, piece.aliases)
+    later = (other.start for other in runs if other.start is not None and other.vessel == run.vessel)
+    return piece.last >= run.start and (exact or not any(run.end <= start < piece.last for start in later))
 
 
 def _by_time(pieces: list[Piece], runs: list[Run], ledger: Ledger) -> list[Piece]:

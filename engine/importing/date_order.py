@@ -36,6 +36,15 @@ def possible_orders(columns: Sequence[Written]) -> list[str]:
     return [order for order in DATE_ORDERS if (read[order] == readable).all()]
 
 
+def half_converted(dates: IntArray) -> bool:
+    """A spreadsheet that expects the other order converts 03/04 wrongly, and leaves 13/04 as text."""
+    distinct = pd.unique(dates)
+    converted, text = distinct[distinct > 0], -distinct[distinct < 0]
+    unconvertible = (text // 1_000_000 > 12) | (text // 10_000 % 100 > 12)
+    months = converted // 100 % 100
+    return len(set(months)) > 1 and bool(unconvertible.all() and (converted % 100 <= 12).all())
+
+
 def narrowed(
     orders: list[str],
     columns: Sequence[Written],

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import FloatArray, IntArray
 from engine.batch import Readings
 from engine.errors import InputError
-from engine.importing import grouping, phases, words
+from engine.importing import grouping, phases
 from engine.importing.assembly import opens_with_zeros, started_at
 from engine.importing.cells import Labels
 from engine.importing.growing import GrowingTable
@@ -88,8 +88,7 @@ class Follower:
         self.cut = "column" if rows.batch else self.cut
         for label, whole in pieces_of(track, rows.batch or rows.vessel).items():
             piece = whole.only(np.flatnonzero(is_new[whole.chosen]))
-            between = track.by_clock and not track.layout.tidy and words.ends_batch(label)
-            if piece and not (rows.batch and (not label or between)):
+            if piece and not (rows.batch and track.means_no_batch(label)):
                 placed += len(piece.chosen)
                 parts = [piece] if label else grouping.split_by_vessel(piece)
                 found += [(label or grouping.grouped([part])[0][0].name, part) for part in parts]

@@ -25,12 +25,17 @@ def with_kinds(tracks: list[Track], given: Given, ledger: Ledger) -> list[Track]
     guessed = [track for track in tracks if track.evidence != "chosen" and track.kind != "batch list"]
     if not given.has_batches and "process" not in kinds.values():
         kinds |= {track: "process" for track in guessed if track.evidence == "weak"}
+    kinds |= {track: "lab" for track in tracks if track.kind == "batch list" and _holds_results(track)}
     both = set(files_in(given.process)) & set(files_in(given.lab))
     for kind, arguments in (("process", given.process), ("lab", given.lab)):
         for argument in arguments:
             files = set(files_in([argument])) - both
             kinds |= _flagged([track for track in guessed if track.path in files], kind)
     return [track.of_kind(kind) for track, kind in kinds.items() if _can_be(track, kind, ledger)]
+
+
+def _holds_results(track: Track) -> bool:
+    return {series.role for series in track.records.series} == {"quality"}
 
 
 def _flagged(tracks: list[Track], kind: str) -> dict[Track, str]:

@@ -29,7 +29,7 @@ def guess_layout(table: Table, choices: Choices, ledger: Ledger, progress: Progr
     header = read_header(table, choices)
     surveys = [Survey(i, heading, table.body[i]) for i, heading in enumerate(header.headings)]
     for survey, _ in each(surveys, progress):
-        _ = survey.holds  # the slow part, done here so that Cancel is heard
+        _ = survey.holds, survey.numbers  # the slow part, done here so that Cancel is heard
     shape, roles = _shape_and_roles(surveys, choices)
     if len(having(roles, *_VALUE_ROLES)) > MAX_SIGNALS:
         raise too_many_signals()
@@ -89,8 +89,9 @@ def _refuse_split_numbers(table: Table, surveys: list[Survey], roles: Roles, cho
         and not extra.is_filled.all()
     ):
         row = int(extra.is_filled.argmax())
+        line = ",".join(rows_of(table.body, row, row + 1)[0])
         raise InputError(
-            f'the row "{",".join(rows_of(table.body, row, row + 1)[0])[:80]}" has more fields than the header. '
+            f'the row "{line[:80]}" has more fields than the header. '
             "Write its numbers with a decimal point, or give the last column a heading."
         )
 
@@ -151,8 +152,8 @@ def _elapsed_unit(survey: Survey, choices: Choices) -> str | None:
 
 def _name(table: Table, survey: Survey, roles: Roles, tidy: bool) -> str:
     """A lone column called "Value" is the signal that its title, sheet or file is named for."""
-    is_lone = having(roles, "signal") == [survey] and not tidy
-    if is_lone and (not survey.name or words.words_of(survey.name) in ("value", "val", "wert", "valor")):
+    says_nothing = words.words_of(survey.name) in ("", "value", "val", "wert", "valor")
+    if says_nothing and not tidy and len(roles) < 20 and having(roles, "signal") == [survey]:
         return table.section or table.sheet.name or table.sheet.path.stem
     return survey.name or survey.heading.text
 

@@ -117,21 +117,22 @@ class Reader:
     def side_by_side(self, rows: Rows, columns: Sequence[Column]) -> Records:
         """The records of columns that each hold one signal."""
         value, status = np.empty((rows.count, len(columns))), np.empty((rows.count, len(columns)), np.int32)
-        for position, column in enumerate(columns):
-            value[:, position], status[:, position] = self.values(column, self._flag_of(column))
+        for position, (column, flag) in enumerate(zip(columns, self._flags(columns), strict=True)):
+            value[:, position], status[:, position] = self.values(column, flag)
         filled = status != BLANK
         row = np.repeat(np.arange(rows.count, dtype=np.int32), filled.sum(axis=1))
         signal = np.broadcast_to(np.arange(len(columns), dtype=np.int16), filled.shape)[filled]
         series = [Series(column.name, column.unit, column.role) for column in columns]
         return Records(rows, series, row, signal, value[filled], status[filled], self.statuses.names)
 
-    def _flag_of(self, column: Column) -> Column | None:
-        """The flag right after it; or the table's only flag, if that is not named for one signal."""
-        flags = self.layout.having("flag")
-        is_for_all = len(flags) == 1 and len(words.words_of(flags[0].name).split()) < 2
-        if is_for_all or (flags and len(self.layout.having("signal")) == 1):
-            return flags[0]
-        return next((flag for flag in flags if flag.index == column.index + 1), None)
+    def _flags(self, columns: Sequence[Column]) -> list[Column | None]:
+        """For each, the flag right after it; or the table's only flag, if that is not named for one signal."""
+        flags = {flag.index: flag for flag in self.layout.having("flag")}
+        first = next(iter(flags.values()), None)
+        is_for_all = first and len(flags) == 1 and " " not in words.words_of(first.name)
+        if is_for_all or len(self.layout.having("signal")) == 1:
+            return [first] * len(columns)
+        return [flags.get(column.index + 1) for column in columns]
 
     def _verdict(self, text: str, flag: Column) -> int:
         return OK if is_good(text, flag.good) else self.statuses.code(f"flagged bad: {text}")

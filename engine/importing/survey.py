@@ -79,7 +79,7 @@ class Survey:
         return what_each_holds(self.cells)
 
     def share(self, kind: Holds) -> float:
-        return float((self._kinds == kind).mean()) if self.filled else 0.0
+        return float((self._kinds == kind.value).mean()) if self.filled else 0.0
 
     @cached_property
     def holds(self) -> Holds:
@@ -91,7 +91,7 @@ class Survey:
 
     @cached_property
     def states(self) -> set[str]:
-        return {text for text, kind in zip(self.texts, self._kinds, strict=True) if kind == Holds.TEXT}
+        return set(self.cells.filter(self._kinds == Holds.TEXT.value).to_pylist())
 
     @cached_property
     def votes(self) -> tuple[list[str], list[str]]:

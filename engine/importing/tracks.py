@@ -71,6 +71,14 @@ class Track:
         names = [self.titled, self.part, self.vessel_and_names[0], self.path.stem, self.path.parent.name]
         return [name for name in names if name]
 
+    def means_no_batch(self, label: str) -> bool:
+        """Between batches, a historian's tag holds nothing, "Idle" or 0. People also count from 0."""
+        column = self.layout.first("batch")
+        counted = label == "0" and column and words.BATCH.are(column.name)
+        return not label or (
+            self.by_clock and not self.layout.tidy and not counted and words.ends_batch(label)
+        )
+
     def of_kind(self, kind: str) -> Track:
         return replace(self, layout=replace(self.layout, choices=replace(self.layout.choices, kind=kind)))
 

@@ -45,12 +45,14 @@ VESSEL = Words(
 )
 SAMPLE = Words(f"(sample|probe|proben|specimen|échantillon|muestra){_ID}|样[本品](号|编号|名称)")
 PHASE = Words(
-    f"((batch|process|recipe|current|active|unit|run) )?(phase|stage|step|state|status|operation|fase){_ID}|阶段"
+    "((batch|process|recipe|current|active|unit|run) )?"
+    f"(phase|stage|step|state|status|operation|fase){_ID}|阶段"
 )
 BATCH_TAG = Words(r".*\b(batch|lot|charge) (id|no|nr|name|number)|batch")
 PHASE_TAG = Words(r".*\bphase( name)?|(batch|unit) (state|status)")
 TIME = Words(
-    f"(({_OF_TIME}) )*({_TIME})( ({_TIME}|{_OF_TIME}))*|ts|t|t stamp|t (h|hr|d|min|sec)|time(h|s)|.*(时间|日期)"
+    f"(({_OF_TIME}) )*({_TIME})( ({_TIME}|{_OF_TIME}))*|"
+    "ts|t|t stamp|t (h|hr|d|min|sec)|time(h|s)|.*(时间|日期)"
 )
 AGE = Words(f"age|alter|eft|elapsed|inoc|inoculation|cultivation|process|prozess|{_BATCH}")
 PART_OF_BATCH = Words("phase|step")

@@ -220,3 +220,16 @@ def test_a_start_given_only_as_a_day_does_not_move_age_zero(tmp_path):
         9.5,
         ("pH", "DO"),
     )
+
+
+def test_batches_may_be_counted_from_zero(tmp_path):
+    path = write(tmp_path / "r.csv", "Batch,Time,pH", "0,2024-03-14 08:00,7", "1,2024-03-15 08:00,7")
+    assert list(batches_of(path)) == ["0", "1"]
+
+
+def test_a_file_numbered_like_a_batch_is_still_cut_by_the_list(tmp_path):
+    rows = ["1,2024-03-14 08:00,2024-03-14 10:00", "2,2024-03-14 10:00,2024-03-14 12:00"]
+    batches = batches_of(
+        log(tmp_path / "export_1.csv"), write(tmp_path / "list.csv", "Batch,Start,End", *rows)
+    )
+    assert [len(series(batch, "pH")) for batch in batches.values()] == [12, 12]

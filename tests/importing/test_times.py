@@ -3,6 +3,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
+import xlsxwriter
 
 from tests.importing.exports import assays, imported, log, only_batch, write
 
@@ -88,3 +89,11 @@ def test_elapsed_time_with_no_unit_is_asked(tmp_path):
     path = write(tmp_path / "r.csv", "Time,pH,DO", "0,7,80", "30,7,80")
     assert imported(path).questions[0].field == "elapsed_unit"
     assert only_batch(path, elapsed_unit="min").duration == 0.5
+
+
+def test_dates_that_a_spreadsheet_has_half_converted_are_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "r.xlsx", {"default_date_format": "mm/dd/yyyy"}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["Time", datetime(2024, 11, 4), datetime(2024, 12, 4), "13/04/2024"])
+        sheet.write_column(0, 1, ["pH", 7, 7, 7])
+    assert "swapped" in imported(tmp_path / "r.xlsx").refusals[0].message
