@@ -1,27 +1,72 @@
-"""The rows of the method table."""
+"""The rows of the method table: a panel of members, blended around the average curve."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from engine.arrays import FloatArray
+from engine.methods.auto.account import exhibits, notes
+from engine.methods.auto.estimating import estimating_panel
+from engine.methods.auto.forecasting import forecasting_panel
+from engine.methods.auto.member import Panel, inner_folds
+from engine.methods.auto.weighing import Leads, weigh, weights_at
 from engine.methods.method import Fit, Method
-from engine.model.parts.base import Beside, Chain
-from engine.model.parts.linear import Affine, TimeTable
-from engine.model.parts.memory import Leaky
+from engine.model.parts.base import Beside, Chain, Part, at
+from engine.model.parts.linear import StepwiseLinear
 from engine.model.recipe import Settings
-from engine.progress import Progress
+from engine.progress import Progress, each, within
 from engine.validation.training_set import TrainingSet
+
+AVERAGE_FOLDS = 5  # as the members for the final value have, so that their leads are over the same average
 
 
 def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
-    memories = Beside(tuple(Leaky(1 - 1 / max(1.0, s * data.typical_steps)) for s in (0.02, 0.1, 1.0)))
-    features = Beside((TimeTable(data.quality_course.mean), Chain((data.standardise, memories))))
-    x = np.concatenate([features.over(batch.signals)[batch.target_steps] for batch in data.batches])
-    y = np.concatenate([batch.targets for batch in data.batches]) - x[:, 0]
-    gram = x[:, 1:].T @ x[:, 1:]
-    ridge = np.diag(np.diag(gram) * 5 / len(data) + 1e-9)
-    weights = np.append(1.0, np.linalg.solve(gram + ridge, x[:, 1:].T @ y))
-    return Fit(Chain((features, Affine(weights[:, None], np.zeros(1)))))
+    panel = (forecasting_panel if data.final else estimating_panel)(data, within(progress, 0, 0.95))
+    averages = _held_out_averages(data, within(progress, 0.95, 0.98))
+    leads = _leads(data, panel, averages)
+    weights, blended = weigh(leads, within(progress, 0.98, 1))
+    # Only the errors at the targets are ever read, so straight lines join them.
+    held_out = [
+        np.interp(np.arange(len(batch)), batch.target_steps, average + lead)
+        for batch, average, lead in zip(data.batches, averages, blended, strict=True)
+    ]
+    return Fit(
+        _estimator(data, panel, weights),
+        held_out=held_out,
+        exhibits=lambda _: exhibits(data, panel, weights, leads, blended),
+        notes=notes(data, panel, weights),
+    )
+
+
+def _held_out_averages(data: TrainingSet, progress: Progress) -> list[FloatArray]:
+    """The other batches' average curve, at each batch's targets."""
+    averages = {}
+    for (train, test), _ in each(inner_folds(data, AVERAGE_FOLDS), progress):
+        curve = data.subset(train).quality_course.mean[:, 0]
+        averages |= {position: at(curve, data.batches[position].target_steps) for position in test.tolist()}
+    return [averages[position] for position in range(len(data))]
+
+
+def _leads(data: TrainingSet, panel: Panel, averages: list[FloatArray]) -> list[Leads]:
+    return [
+        Leads(
+            batch.target_steps / data.steps,
+            np.column_stack([member.held_out[position] - average for member in panel.members]),
+            batch.targets - average,
+        )
+        for position, (batch, average) in enumerate(zip(data.batches, averages, strict=True))
+    ]
+
+
+def _estimator(data: TrainingSet, panel: Panel, weights: FloatArray) -> Part:
+    steps = np.arange(max(map(len, data.batches)))
+    by_step = weights_at(weights, steps / data.steps)
+    # No member has been shown anything before the earliest assay, so the average curve leads up to it.
+    first = min(batch.target_steps[0] for batch in data.batches)
+    by_step *= np.minimum((steps[:, None] + 1) / (first + 1), 1) ** 2
+    average = at(data.quality_course.mean[:, 0], steps)
+    members = Beside(tuple(member.estimator for member in panel.members))
+    return Chain((panel.features, members, StepwiseLinear(by_step, (1 - by_step.sum(axis=1)) * average)))
 
 
 AUTO = Method("auto", "Auto", "Blends several models of the batch so far, by how well each predicts.", fit)

@@ -1,0 +1,77 @@
+"""What Auto chose, in words, a table and a plot."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.arrays import FloatArray
+from engine.methods.auto.member import Panel
+from engine.methods.auto.weighing import KNOTS, Leads
+from engine.model.exhibits import Exhibit, Figure, Table, Trace
+from engine.quantities import labelled
+from engine.validation.scores import rms
+from engine.validation.training_set import TrainingSet
+
+MOST_NAMES = 15
+FAINT = 0.5  # members whose weights add up to less than this have less say than the average
+
+
+def notes(data: TrainingSet, panel: Panel, weights: FloatArray) -> tuple[str, ...]:
+    usual, average = weights.mean(axis=0), _average(data).lower()
+    shares = [f'"{m.title}" {weight:.0%}' for m, weight in zip(panel.members, usual, strict=True)]
+    said = [
+        f"Auto starts from the {average} and adds what its models make of the signals: {', '.join(shares)}."
+    ]
+    if usual.sum() < FAINT:
+        said.append(f"The signals said little about held-out batches, so it stays close to the {average}.")
+    if len(panel.signals) < len(data.names):
+        names = [data.names[signal] for signal in panel.signals]
+        listed = f": {', '.join(names)}" if len(names) <= MOST_NAMES else ""
+        said.append(
+            f"Of {len(data.names)} signals, it kept the {len(names)} that looked most telling{listed}."
+        )
+    return tuple(said)
+
+
+def exhibits(
+    data: TrainingSet,
+    panel: Panel,
+    weights: FloatArray,
+    leads: Sequence[Leads],
+    blended: Sequence[FloatArray],
+) -> list[Exhibit]:
+    measured = np.concatenate([batch.measured for batch in leads])
+    errors = np.concatenate([batch.members for batch in leads]) - measured[:, None]
+    rows = [
+        (member.title, 100 * float(weight), rms(error), member.summary)
+        for member, weight, error in zip(panel.members, weights.mean(axis=0), errors.T, strict=True)
+    ]
+    table = Table(
+        "What Auto blends",
+        "Each model's typical error (RMSE) on batches held out while Auto was choosing. "
+        "The verdict comes from a separate test, so its figure differs a little.",
+        ("Model", "Weight (%)", labelled("RMSE", data.unit), "What it does"),
+        (
+            *rows,
+            ("The blend", None, rms(np.concatenate(blended) - measured), "What Auto reports."),
+            (_average(data), None, rms(measured), "The starting point; it ignores the signals."),
+        ),
+    )
+    return [table, _weights_by_age(data, panel, weights)]
+
+
+def _weights_by_age(data: TrainingSet, panel: Panel, weights: FloatArray) -> Figure:
+    ages = KNOTS * data.steps * data.step_h
+    return Figure(
+        "Weights by age",
+        "How much of each model's departure from the average is believed. Where the weights add up to less "
+        "than 100%, the signals say little; above it, the models were too cautious on held-out batches.",
+        "Batch age (h)",
+        "Weight (%)",
+        tuple(Trace(m.title, ages, 100 * own) for m, own in zip(panel.members, weights.T, strict=True)),
+        show_phases=True,
+    )
+
+
+def _average(data: TrainingSet) -> str:
+    return "Average final value" if data.final else "Average curve"

@@ -1,0 +1,169 @@
+"""The members for the value now.
+
+Each is the average of several regressions. One regression picks its signals and tunes its knobs without
+one fold of the batches, so that its errors on that fold are honest; its weights use every batch.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from engine.arrays import FloatArray, IntArray
+from engine.methods.auto.evidence import Regression
+from engine.methods.auto.history import (
+    KINDS,
+    Assays,
+    Sample,
+    Scales,
+    history_columns,
+    learned_steps,
+    sample_of,
+)
+from engine.methods.auto.member import Member, Panel, inner_folds, thinned
+from engine.methods.auto.screening import MOST_SIGNALS, promising_signals
+from engine.methods.auto.terms import AgeTerm, DeviationTerm, RateTerm, StateTerm, Term
+from engine.model.parts.base import Beside, Chain, Part
+from engine.model.parts.linear import Affine, StepwiseLinear
+from engine.model.parts.memory import RateNetwork
+from engine.progress import Progress, each, within
+from engine.validation.training_set import TrainingSet
+
+FOLDS = 4
+TUNING_BATCHES = 60  # more would cost time and hardly move the knobs
+TUNING_STRETCHES = 40  # in a typical batch
+
+Piece = StepwiseLinear | RateNetwork
+
+
+@dataclass(frozen=True)
+class Design:
+    title: str
+    summary: str
+    terms: tuple[Callable[[Scales, int, np.random.Generator], Term], ...]
+
+
+DESIGNS = (
+    Design(
+        "Rate and deviations",
+        "Adds up a rate learned from the signals, and allows for how far they are from their usual course.",
+        (AgeTerm, DeviationTerm, RateTerm),
+    ),
+    Design(
+        "Rate and state",
+        "Adds up a rate learned from the signals, and allows for their levels and running totals.",
+        (AgeTerm, StateTerm, RateTerm),
+    ),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    """One fold's view of the batches, through the signals that were picked without it."""
+
+    columns: IntArray  # of the panel's history
+    tuning: Sample
+    everything: Sample
+    held_out: dict[int, FloatArray]  # histories, by position
+
+
+def estimating_panel(data: TrainingSet, progress: Progress) -> Panel:
+    scales, splits = Scales(data), inner_folds(data, FOLDS)
+    picks = _picks(scales, [train for train, _ in splits], within(progress, 0, 0.05))
+    signals = np.unique(np.concatenate(picks))
+    history = scales.history(signals)
+    histories = [history.over(batch.signals) for batch, _ in each(data.batches, within(progress, 0.05, 0.1))]
+    pieces: list[list[Piece]] = [[] for _ in DESIGNS]
+    held_out: list[dict[int, FloatArray]] = [{} for _ in DESIGNS]
+    for number, share in each(range(len(splits)), within(progress, 0.1, 1)):
+        columns = history_columns(np.searchsorted(signals, picks[number]), len(signals))
+        fold = _fold(scales, histories, columns, *splits[number])
+        for index, own in each(range(len(DESIGNS)), share):
+            random = np.random.default_rng([data.seed, number, index])
+            fitted, predictions = _regress(DESIGNS[index], fold, random, own)
+            pieces[index] += [_widened(piece, columns, 1 + 2 * KINDS * len(signals)) for piece in fitted]
+            held_out[index] |= predictions
+    members = [
+        Member(design.title, design.summary, _summed(own, scales, len(splits)), [by[p] for p in sorted(by)])
+        for design, own, by in zip(DESIGNS, pieces, held_out, strict=True)
+    ]
+    return Panel(history, members, signals)
+
+
+def _picks(scales: Scales, trains: Sequence[IntArray], progress: Progress) -> list[IntArray]:
+    """The signals for each fold."""
+    data, signals = scales.data, np.arange(len(scales.data.names))
+    if len(signals) <= MOST_SIGNALS:
+        return [signals] * len(trains)
+    positions, history = thinned(np.arange(len(data)), TUNING_BATCHES), scales.history(signals)
+    rows = [
+        history.over(batch.signals)[learned_steps(batch, data)[0]]
+        for batch, _ in each(data.subset(positions).batches, within(progress, 0, 0.5))
+    ]
+    assays = Assays.of(scales, positions.tolist(), rows)
+    return [
+        promising_signals(assays.subset(np.flatnonzero(np.isin(positions, train))))
+        for train, _ in each(trains, within(progress, 0.5, 1))
+    ]
+
+
+def _fold(
+    scales: Scales, histories: list[FloatArray], columns: IntArray, train: IntArray, test: IntArray
+) -> _Fold:
+    own, tuned_on = [history[:, columns] for history in histories], thinned(train, TUNING_BATCHES).tolist()
+    stride = max(1, scales.data.typical_steps // TUNING_STRETCHES)
+    return _Fold(
+        columns,
+        sample_of(scales, tuned_on, [own[position] for position in tuned_on], stride),
+        sample_of(scales, range(len(own)), own, 1),
+        {position: own[position] for position in test.tolist()},
+    )
+
+
+def _regress(
+    design: Design, fold: _Fold, random: np.random.Generator, progress: Progress
+) -> tuple[list[Piece], dict[int, FloatArray]]:
+    """The fitted terms, and the predictions for the fold's batches."""
+    scales = fold.tuning.scales
+    regression = Regression([term(scales, fold.tuning.signals, random) for term in design.terms])
+    knobs = regression.tuned(fold.tuning, within(progress, 0, 0.8))
+    weights = regression.weights(knobs, fold.everything)
+
+    def pieces(row: int) -> list[Piece]:
+        terms = zip(regression.terms, weights, strict=True)
+        return [term.part(knobs[own], table[row]) for (term, own), table in terms]
+
+    predictions = {}
+    for (position, history), _ in each(list(fold.held_out.items()), within(progress, 0.9, 1)):
+        curve = _summed(pieces(position), scales, 1).over(history)
+        predictions[position] = curve[scales.data.batches[position].target_steps, 0]
+    return pieces(-1), predictions
+
+
+def _widened(piece: Piece, columns: IntArray, width: int) -> Piece:
+    """The same piece, for a history of which it sees only these columns."""
+    spread = np.eye(width)[:, columns]
+    if isinstance(piece, StepwiseLinear):
+        return replace(piece, weights=piece.weights @ spread.T)
+    return replace(piece, inner=spread @ piece.inner, direct=spread @ piece.direct)
+
+
+def _summed(pieces: Sequence[Piece], scales: Scales, regressions: int) -> Part:
+    """The mean of the regressions in plant units, merged into two parts so that a step costs little."""
+    tables = [piece for piece in pieces if isinstance(piece, StepwiseLinear)]
+    networks = [piece for piece in pieces if isinstance(piece, RateNetwork)]
+    table = StepwiseLinear(
+        np.sum([piece.weights for piece in tables], axis=0),
+        np.sum([piece.offset for piece in tables], axis=0),
+    )
+    network = RateNetwork(
+        np.hstack([piece.inner for piece in networks]),
+        np.hstack([piece.bias for piece in networks]),
+        block_diag(*(piece.outer for piece in networks)),
+        np.hstack([piece.direct for piece in networks]),
+        np.hstack([piece.keep for piece in networks]),
+    )
+    mean, deviation = scales.quality
+    in_units = Affine(np.full((2, 1), deviation / regressions), np.array([mean]))
+    return Chain((Beside((table, network)), in_units, scales.limit))

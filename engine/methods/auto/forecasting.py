@@ -1,0 +1,123 @@
+"""The members for the final value. They see how each signal strayed from its course, window by window."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import FloatArray, IntArray
+from engine.methods.auto.history import Scales
+from engine.methods.auto.member import Member, Panel, inner_folds, thinned
+from engine.methods.auto.regressors import forest_of, grown_trees, line, similar_batches
+from engine.model.parts.base import Beside, Chain, Part, at
+from engine.model.parts.checkpoints import Checkpoints, OnColumns
+from engine.model.parts.linear import Standardise, TimeTable
+from engine.model.parts.memory import Memories, WindowMeans
+from engine.progress import Progress, each, within
+from engine.validation.training_set import TrainingSet
+
+FOLDS = 5
+CHECKPOINTS = 13
+MOST_WINDOWS, MOST_WINDOW_MEANS = 16, 400  # many signals get fewer windows each
+MOST_BATCHES = 300  # for the members whose cost grows with the cube of their number
+
+
+@dataclass(frozen=True, eq=False)
+class _Study:
+    """Every batch's features at the checkpoints, where it is learned from, and at its targets."""
+
+    data: TrainingSet
+    steps: IntArray
+    x: FloatArray  # (checkpoints, batches, features); a batch that has ended stays as it ended
+    y: FloatArray  # (batches,)
+    at_targets: list[FloatArray]
+
+    def held_out(self, fit: Callable[[IntArray, Progress], Part], progress: Progress) -> list[FloatArray]:
+        predictions: dict[int, FloatArray] = {}
+        for (train, test), share in each(inner_folds(self.data, FOLDS), progress):
+            steps = [self.data.batches[position].target_steps for position in test]
+            x = np.concatenate([self.at_targets[position] for position in test])
+            joined = fit(train, share).apply(np.concatenate(steps), x)[:, 0]
+            predictions |= zip(test.tolist(), np.split(joined, np.cumsum([*map(len, steps)])), strict=False)
+        return [predictions[position] for position in range(len(self.data))]
+
+
+def forecasting_panel(data: TrainingSet, progress: Progress) -> Panel:
+    features = _features(data)
+    study = _study(data, features, within(progress, 0, 0.1))
+    by_age, pooled = np.split(np.arange(1, study.x.shape[2]), 2)
+    members = [
+        Member(
+            "Straight line",
+            "A straight-line fit at each age, leaning on the signals that go with the final value.",
+            *_at_checkpoints(study, line, pooled, within(progress, 0.1, 0.3)),
+        ),
+        Member(
+            "Similar batches",
+            "Goes by the past batches that were most like this one at the same age.",
+            *_at_checkpoints(study, similar_batches, by_age, within(progress, 0.3, 0.5)),
+        ),
+        Member(
+            "Decision trees",
+            "Many small sets of rules, which catch thresholds and signals that act together.",
+            *_trees(study, np.append(0, pooled), within(progress, 0.5, 1)),
+        ),
+    ]
+    return Panel(features, members, np.arange(len(data.names)))
+
+
+def _features(data: TrainingSet) -> Part:
+    """Age, then the same summaries of deviations twice: sized by each age, and by the whole batch."""
+    windows = int(np.clip(MOST_WINDOW_MEANS // len(data.names), 2, MOST_WINDOWS))
+    recent = Memories(np.array([max(1, 0.02 * data.typical_steps)]), 1 / data.typical_steps)
+    summaries = Beside((WindowMeans(windows, -(-data.steps // windows)), recent))
+    pooled = Standardise(data.standardise.mean, Scales(data).signal_sizes[2][None], 4.0)
+    by_age = Standardise(data.standardise.mean, data.standardise.deviation, CL)
+    age = TimeTable(np.arange(data.steps, dtype=float)[:, None])
+    return Beside((age, Chain((by_age, summaries)), Chain((pooled, summaries))))
+
+
+CL = 2.0
+
+
+def _study(data: TrainingSet, features: Part, progress: Progress) -> _Study:
+    steps = np.unique(np.linspace(0, data.steps - 1, CHECKPOINTS).round().astype(int))
+    at_checkpoints, at_targets = [], []
+    for batch, _ in each(data.batches, progress):
+        rows = features.over(batch.signals).astype(np.float32)
+        at_checkpoints.append(at(rows, steps))
+        at_targets.append(rows[batch.target_steps])
+    finals = np.array([batch.targets[-1] for batch in data.batches])
+    return _Study(data, steps, np.stack(at_checkpoints, axis=1), finals, at_targets)
+
+
+def _at_checkpoints(
+    study: _Study,
+    regress: Callable[[FloatArray, FloatArray], OnColumns],
+    columns: IntArray,
+    progress: Progress,
+) -> tuple[Part, list[FloatArray]]:
+    def fit(train: IntArray, progress: Progress) -> Part:
+        train = thinned(train, MOST_BATCHES)
+        tables: Sequence[FloatArray] = list(study.x[:, train][..., columns].astype(float))
+        fits = [regress(x, study.y[train]) for x, _ in each(tables, progress)]
+        return Checkpoints(study.steps, tuple(OnColumns(columns[f.chosen], f.part) for f in fits))
+
+    held_out = study.held_out(fit, within(progress, 0, 0.8))
+    return fit(np.arange(len(study.y)), within(progress, 0.8, 1)), held_out
+
+
+def _trees(study: _Study, columns: IntArray, progress: Progress) -> tuple[Part, list[FloatArray]]:
+    """One forest for all ages. The folds' trees together are the member, so none is grown twice."""
+    random, trees = np.random.RandomState(np.random.MT19937(study.data.seed)), []
+    as_part = partial(forest_of, columns=columns)
+
+    def fit(train: IntArray, progress: Progress) -> Part:
+        x = study.x[:, train][..., columns]
+        grown = grown_trees(x.reshape(-1, len(columns)), np.tile(study.y[train], len(x)), random, progress)
+        trees.extend(grown)
+        return as_part(grown)
+
+    held_out = study.held_out(fit, progress)
+    return as_part(trees), held_out

@@ -1,0 +1,93 @@
+"""Regressions of the final value on many features of few batches."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.tree import ExtraTreeRegressor
+
+from engine.arrays import FloatArray, IntArray
+from engine.model.parts.checkpoints import OnColumns
+from engine.model.parts.forest import Forest
+from engine.model.parts.kernel import MATERN_32, KernelExpansion, kernel_matrix
+from engine.model.parts.linear import Affine
+from engine.progress import Progress, each
+
+MOST_FEATURES = 80
+LEAST_SPREAD = 0.2  # of a feature in standardised units: one that hardly moves is not blown up
+RIDGES = np.logspace(-2, 2, 9)  # in mean eigenvalues
+TREES, MOST_LEAVES = 20, 400
+LEN, PW, LPW, LEAF = 1.0, 1.5, 2.0, 6
+
+
+def line(x: FloatArray, y: FloatArray) -> OnColumns:
+    """x (batches, features), y (batches,)."""
+    chosen, sizes = _relevant(x, y, LPW)
+    mean = x[:, chosen].mean(axis=0)
+    sized = (x[:, chosen] - mean) * sizes
+    weights = sizes * (sized.T @ _averaged_ridge(sized @ sized.T, y))
+    return OnColumns(chosen, Affine(weights[:, None], np.array([y.mean() - mean @ weights])))
+
+
+def similar_batches(x: FloatArray, y: FloatArray) -> OnColumns:
+    """Kernel ridge, with distances that count each feature by its relevance."""
+    chosen, sizes = _relevant(x, y, PW)
+    centres = x[:, chosen]
+    lengths = LEN * max(np.sqrt((centres * sizes).var(axis=0).sum()), 1e-6) / sizes
+    gram = kernel_matrix(MATERN_32, centres / lengths, centres / lengths)
+    means = gram.mean(axis=0)
+    weights = _averaged_ridge(gram - means - means[:, None] + means.mean(), y)
+    offset = np.array([y.mean() - means @ weights])
+    return OnColumns(chosen, KernelExpansion(MATERN_32, centres, lengths, weights[:, None], offset))
+
+
+def grown_trees(
+    x: FloatArray, y: FloatArray, random: np.random.RandomState, progress: Progress
+) -> list[ExtraTreeRegressor]:
+    tried = int(np.clip(0.15 * x.shape[1], 1, 40))
+    leaf = max(LEAF, len(y) // MOST_LEAVES)
+    x = np.asfortranarray(x, np.float32)
+    return [
+        ExtraTreeRegressor(max_features=tried, min_samples_leaf=leaf, random_state=random).fit(
+            x, y, check_input=False
+        )
+        for _ in each(range(TREES), progress)
+    ]
+
+
+def forest_of(fitted: Sequence[ExtraTreeRegressor], columns: IntArray) -> Forest:
+    """`columns` says where the trees' features are in the forest's input."""
+    trees = [tree.tree_ for tree in fitted]
+    counts = [tree.node_count for tree in trees]
+    roots = np.cumsum([0, *counts[:-1]])
+    children = np.concatenate([np.column_stack([t.children_left, t.children_right]) for t in trees])
+    own = np.arange(len(children))[:, None]
+    return Forest(
+        roots=roots,
+        depth=max(tree.max_depth for tree in trees),
+        column=columns[np.concatenate([tree.feature for tree in trees]).clip(0)],
+        threshold=np.concatenate([tree.threshold for tree in trees]),
+        children=np.where(children < 0, own, children + roots.repeat(counts)[:, None]),
+        value=np.concatenate([tree.value.ravel() for tree in trees]),
+    )
+
+
+def _relevant(x: FloatArray, y: FloatArray, power: float) -> tuple[IntArray, FloatArray]:
+    """The features that go most with y, and what to multiply each by: a power of that, over its spread."""
+    spread = np.maximum(x.std(axis=0), LEAST_SPREAD)
+    strength = np.abs((y - y.mean()) @ x) / spread / len(y) / (y.std() or 1.0) + 1e-6
+    chosen = np.argsort(-strength, kind="stable")[:MOST_FEATURES]
+    return chosen, (strength**power / spread)[chosen]
+
+
+def _averaged_ridge(gram: FloatArray, y: FloatArray) -> FloatArray:
+    """Dual weights for a centred Gram matrix, averaged over ridges by their evidence.
+
+    With few batches the one best ridge is a matter of chance.
+    """
+    eigenvalues, axes = np.linalg.eigh(gram)
+    ridges = RIDGES[:, None] * max(eigenvalues.mean(), 1e-9)
+    along, inflation = axes.T @ (y - y.mean()), 1 + eigenvalues.clip(0) / ridges
+    misfit = np.maximum((along**2 / inflation).sum(axis=1), np.finfo(float).tiny)
+    cost = (len(y) - 1) * np.log(misfit) + np.log(inflation).sum(axis=1)
+    belief = np.exp((cost.min() - cost) / 2)
+    return axes @ (along * (belief @ (1 / (inflation * ridges)))) / belief.sum()
