@@ -105,6 +105,6 @@ PENICILLIN = Process(
         Gauge("glucose", "g/L", 3, noise=0.005, relative_noise=0.02),
     ),
     faults=("feed_rate", "aeration", "agitator_power"),
-    phases=Phases((Phase("Growth", 0.0), Phase("Feed start", 36.0, True), Phase("Production", 62.0))),
+    phases=Phases((Phase("Growth", 0.0), Phase("Shift", 36.0, True), Phase("Production", 62.0))),
     integrate=integrate,
 )

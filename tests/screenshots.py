@@ -1,0 +1,75 @@
+"""Walks through the tutorial in the real window, and saves its pictures: python -m tests.screenshots"""
+
+import gc
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtWidgets import QApplication
+
+from engine.simulators.catalog import simulate
+from engine.simulators.tidy import write_tables
+from gui import files
+from gui.theme import theme
+from gui.window import Window
+from tests.gui.driving import click, go_to, settle, wait_until
+
+IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
+
+
+def save(widget, name):
+    if focused := QApplication.focusWidget():
+        focused.clearFocus()
+    QApplication.processEvents()
+    assert widget.grab().save(str(IMAGES / f"{name}.png"))
+
+
+def importing(window, folder):
+    process, lab, _ = write_tables(simulate("penicillin", 30), folder)
+    files.import_files(window.session, window, [process, lab])
+    settle(window)
+    save(dialog := QApplication.activeModalWidget(), "import")
+    dialog.reject()
+
+
+def example(window):
+    files.open_example(window.session, window, "penicillin")
+    settle(window)
+    replay = window.page("Replay")
+    replay.transport.set_playing(False)
+    replay.transport.seek(0.7 * replay.transport.clock.duration)
+    save(window, "replay")
+    click(replay.export_button)
+    settle(window)
+    save(dialog := QApplication.activeModalWidget(), "report")
+    dialog.reject()
+    go_to(window, "Data").overlays.choose_signal("co2")
+    settle(window)
+    save(window, "data")
+    go_to(window, "Train")
+    save(window, "train")
+
+
+def live(window):
+    page = go_to(window, "Live")
+    page.start_simulated_plant()
+    wait_until(lambda: len(page.view.running) > 1 and all(f.course for f in page.view.running.values()))
+    save(window, "live")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["BROTHCAST_HOME"] = home
+        application = QApplication([])
+        gc.disable()
+        theme.install("light")
+        IMAGES.mkdir(exist_ok=True)
+        window = Window()
+        window.resize(1366, 768)
+        window.show()
+        window.session.new_project()
+        settle(window)
+        importing(window, Path(home) / "example")
+        example(window)
+        live(window)
+        window.close()
