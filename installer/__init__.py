@@ -1,0 +1,1 @@
+"""Setting up a checkout (dev.py), and building the offline products (windows, linux)."""

@@ -1,0 +1,1 @@
+"""Trying the Windows products under wine."""

@@ -1,0 +1,129 @@
+"""Install, use, upgrade and remove the Windows products in dist/ under wine. Exits 1 at the first fault."""
+
+import argparse
+import getpass
+import shutil
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from installer.building import BUILD, DIST, exit_with, files_in, require, run
+from installer.bundle import CHECKSUMS
+from installer.dev import SetupError
+from installer.windows.packing import PORTABLE, PROGRAMS, SETUP, compile_installer, draw_icon
+from installer.wine.machine import DRIVE, LONGEST_S, PREFIX, new_machine, on_windows, wine
+
+TOOLS = {"wine": "wine", "Xvfb": "xvfb", "xdotool": "xdotool", "import": "imagemagick"}
+USER = DRIVE / "users" / getpass.getuser()
+INSTALLED = USER / "AppData/Local/Programs/Brothcast"
+SHORTCUT = USER / "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Brothcast.lnk"
+UNINSTALLER = INSTALLED / "uninstall-brothcast.exe"
+WORK = INSTALLED / "发酵 车间 2"  # the worst place that a user could choose
+PROJECT = WORK / "青霉素 line 2.brothcast"
+STALE = Path("runtime/Lib/site-packages/engine/dropped/module.py")
+SCREENSHOT = BUILD / "wine-window.png"
+RUNNING = 3
+MAKE_PROJECT = """import sys, pathlib
+from engine.project.project import Project
+from engine.simulators.catalog import simulate
+project = Project.create(pathlib.Path(sys.argv[1]))
+project.add_batches(simulate('butanol', 8).batches)
+project.close()"""
+
+
+def check() -> None:
+    argparse.ArgumentParser(prog="python -m installer.wine", description=__doc__).parse_args()
+    require(PROGRAMS | TOOLS)
+    if not (DIST / SETUP).exists():
+        raise SetupError("There is nothing to try yet. Run: python -m installer.windows")
+    run("sha256sum", "--check", "--quiet", f"{SETUP}.sha256", f"{PORTABLE}.sha256", cwd=DIST)
+    with new_machine():
+        _install_over_an_earlier_version()
+        _use_commands()
+        _open_a_project()
+        _uninstall()
+        _use_the_portable_zip()
+    print(f"All held. Look at {SCREENSHOT}")
+
+
+def _install_over_an_earlier_version() -> None:
+    earlier = PREFIX / "earlier/Brothcast"
+    (earlier / STALE).parent.mkdir(parents=True)
+    (earlier / STALE).touch()
+    draw_icon(earlier.parent)
+    _succeeds("An earlier version installs", compile_installer(earlier, quick=True), "/S")
+    _holds("Its file is there", (INSTALLED / STALE).exists())
+    (INSTALLED / "runtime/notes.txt").write_text("mine", encoding="utf-8")
+    _succeeds("This version installs silently", DIST / SETUP, "/S")
+    _holds("Nothing of the earlier version is left", not (INSTALLED / STALE).parent.exists())
+    _holds("Every file has its checksum", _finds("sha256sum", "--check", INSTALLED / CHECKSUMS))
+    _holds("The Start menu has an entry", SHORTCUT.exists())
+
+
+def _use_commands() -> None:
+    brothcast, work = INSTALLED / "bin/brothcast.exe", on_windows(WORK)
+    print(_succeeds("The self-test passes", brothcast, "self-test", "--out", f"{work}\\自检.txt"))
+    said = _succeeds("simulate", brothcast, "simulate", "butanol", "--batches", "6", "--out", work)
+    _holds("Chinese text comes through a pipe", work in said)
+    data = ["--process", f"{work}\\process.csv", "--lab", f"{work}\\lab.csv"]
+    model = f"{work}\\丁醇.bcmodel"
+    _succeeds("train", brothcast, "train", *data, "--target", "butanol", "--method", "pls", "--out", model)
+    _succeeds("predict", brothcast, "predict", model, *data, "--out", f"{work}\\报告.pdf")
+    _holds("A fault in the input exits 2", wine(brothcast, "convert", "missing.csv").returncode == 2)
+
+
+def _open_a_project() -> None:
+    _succeeds("A project is made", INSTALLED / "runtime/python.exe", "-Bc", MAKE_PROJECT, on_windows(PROJECT))
+    double_click = ["wine", "start", "/wait", "/unix", str(PROJECT)]
+    window = subprocess.Popen(double_click, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _soon("A double click opens it", lambda: _finds("xdotool", "search", "--name", "line 2.*Brothcast"))
+    _holds("Upgrading waits for the window to close", wine(DIST / SETUP, "/S").returncode == RUNNING)
+    run("import", "-window", "root", SCREENSHOT)
+    wine("taskkill", "/im", "Brothcast.exe")  # asks its window to close
+    _holds("The window closes, and lets go", window.wait(LONGEST_S) == 0 and not any(WORK.glob("*-lock")))
+
+
+def _uninstall() -> None:
+    own = {*(WORK.relative_to(INSTALLED) / file for file in files_in(WORK)), Path("runtime/notes.txt")}
+    project = PROJECT.read_bytes()
+    _succeeds("The uninstaller starts", UNINSTALLER, "/S")
+    _soon("The Start menu's entry goes", lambda: not SHORTCUT.exists())
+    _soon(
+        "The file type goes",
+        lambda: wine("reg", "query", r"HKCU\Software\Classes\.brothcast").returncode != 0,
+    )
+    _holds(f"The user's {len(own)} files are left, and no others", set(files_in(INSTALLED)) == own)
+    _holds("The project is unchanged", PROJECT.read_bytes() == project)
+
+
+def _use_the_portable_zip() -> None:
+    shutil.unpack_archive(DIST / PORTABLE, folder := DRIVE / "U 盘")
+    _succeeds("The portable zip passes the self-test", folder / "Brothcast/bin/brothcast.exe", "self-test")
+
+
+def _succeeds(claim: str, *command: str | Path) -> str:
+    done = wine(*command)
+    _holds(claim, done.returncode == 0, f"It exited {done.returncode}.\n{done.stdout}\n{done.stderr}")
+    return done.stdout
+
+
+def _finds(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=INSTALLED, capture_output=True, check=False).returncode == 0
+
+
+def _soon(claim: str, condition: Callable[[], bool]) -> None:
+    deadline = time.monotonic() + LONGEST_S / 5
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(1)
+    _holds(claim, condition())
+
+
+def _holds(claim: str, true: bool, detail: str = "") -> None:
+    if not true:
+        raise SetupError(f"FAIL  {claim}. {detail}")
+    print(f"pass  {claim}", flush=True)
+
+
+if __name__ == "__main__":
+    exit_with(check)
