@@ -95,6 +95,7 @@ class Menus(QObject):
     def _fill_help(self, menu: QMenu) -> None:
         _add(menu, "&Manual", "F1", self._open_manual)
         _add(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
+        _add(menu, "&Self-test", "", self._run_self_test)
         _add(menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home())))
         menu.addSeparator()
         _add(menu, "&About Brothcast", "", lambda: self._tell(ABOUT))
@@ -124,6 +125,9 @@ class Menus(QObject):
     def _open_manual(self) -> None:
         manual = import_module("gui.manual").Manual
         (self._window.findChild(manual) or manual(self._window)).open_at(self._window.page_name)
+
+    def _run_self_test(self) -> None:
+        import_module("gui.help.self_test").run_self_test(self._session, self._window)
 
     def _tell(self, text: str) -> None:
         message_box(self._window, text, QMessageBox.Icon.NoIcon).open()
