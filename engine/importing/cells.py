@@ -28,7 +28,7 @@ Grid = list[Cells]  # chunked columns of one length
 MAX_BYTES = 2_000_000_000
 MAX_SIGNALS = 5_000
 _MAX_COLUMNS = 3 * MAX_SIGNALS + 100  # a signal may bring its own time and flag columns
-_PART_ROWS = 200_000
+_PART_ROWS = 65_536  # few enough to stay in the processor's cache
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -125,7 +125,16 @@ def groups(codes: IntArray) -> dict[int, IntArray]:
 
 
 def is_filled(cells: Cells) -> BoolArray:
-    return np.asarray(pc.binary_length(cells)) > 0
+    parts = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return np.concatenate(
+        [np.zeros(0, bool), *(np.diff(bytes_of(part)[0]) > 0 for part in parts if len(part))]
+    )
+
+
+def positions(chosen: BoolArray) -> IntArray:
+    """Of the true entries, in half the memory that NumPy would take."""
+    everything = np.arange(len(chosen), dtype=np.int32)
+    return everything if chosen.all() else everything[chosen]
 
 
 def pick(cells: Cells, rows: IntArray) -> Cells:
@@ -157,6 +166,9 @@ def grid_of(rows: Sequence[Sequence[str]]) -> Grid:
 
 def trimmed(cells: Cells) -> Cells:
     """Also with the full-width digits of East Asian keyboards as ordinary ones."""
+    parts = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    if all(map(_is_plain, parts)):
+        return cells
     if not pc.all(pc.string_is_ascii(cells)).as_py():
         wide = pc.match_substring_regex(cells, r"[０-９]")
         cells = pc.if_else(wide, pc.utf8_normalize(cells, "NFKC"), cells) if pc.any(wide).as_py() else cells
@@ -184,6 +196,17 @@ def too_many_signals() -> InputError:
 
 def too_large() -> InputError:
     return InputError("it holds more than 2 GB. Export a shorter period or fewer signals to each file.")
+
+
+def _is_plain(cells: Cells) -> bool:
+    """Whether all are ASCII and none is padded: much quicker to see than to trim."""
+    starts, data = bytes_of(cells)
+    if not len(data) or data.max() > 127:
+        return not len(data)
+    if data.min() > ord(" "):
+        return True
+    edges = np.append(starts, starts - 1)
+    return bool(data.take(edges, mode="clip").min() > ord(" "))
 
 
 def _check_size(rows: int, columns: int) -> None:

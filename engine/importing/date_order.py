@@ -24,8 +24,10 @@ class DateHints:
 
 def days_since_1970(dates: IntArray, order: str | None) -> FloatArray:
     """NaN for a date that is missing, or impossible in that order."""
-    codes, distinct = pd.factorize(dates)
-    return np.array([_day(int(packed), order or "") for packed in distinct], float)[codes]
+    changes = np.flatnonzero(np.append(True, dates[1:] != dates[:-1])[: len(dates)])  # a day has many rows
+    codes, distinct = pd.factorize(dates[changes])
+    days = np.array([_day(int(packed), order or "") for packed in distinct], float)[codes]
+    return days.repeat(np.diff(changes, append=len(dates)))
 
 
 def possible_orders(columns: Sequence[Written]) -> list[str]:

@@ -19,7 +19,7 @@ from engine.importing.profile import Choices, Profile
 from engine.progress import Progress
 
 HEAD_BYTES = 1_000_000
-_BLOCK_CHARACTERS = 4_000_000
+_BLOCK_CHARACTERS = 1_000_000
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 
 

@@ -90,7 +90,18 @@ def plain_numbers(cells: Cells, decimal: str) -> FloatArray:
     return np.where(status == OK, value, np.nan)
 
 
+def if_all_plain(cells: Cells) -> FloatArray | None:
+    """The common case, in one quick call: nothing but numbers with a decimal point."""
+    with suppress(pa.ArrowInvalid):
+        cells[:100].cast(pa.float64())  # failing takes as long as succeeding, so try a few first
+        values = np.asarray(cells.cast(pa.float64()))
+        return values if np.isfinite(values).all() else None
+    return None
+
+
 def _read(cells: Cells, decimal: str, statuses: Statuses) -> tuple[FloatArray, IntArray]:
+    if decimal == "." and (plain := if_all_plain(cells)) is not None:
+        return plain, np.full(len(cells), OK, np.int32)
     spelled = spellings(cells)
     numbers = [number_spelling(spelling) for spelling in spelled.names]
     status = np.array([number.status if number else BLANK for number in numbers], np.int32)[spelled.codes]

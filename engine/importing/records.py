@@ -126,7 +126,7 @@ class Reader:
         return Records(rows, series, row, signal, value[filled], status[filled], self.statuses.names)
 
     def _flags(self, columns: Sequence[Column]) -> list[Column | None]:
-        """For each, the flag right after it; or the table's only flag, if that is not named for one signal."""
+        """For each, the flag right after it; or the table's only flag, unless named for one signal."""
         flags = {flag.index: flag for flag in self.layout.having("flag")}
         first = next(iter(flags.values()), None)
         is_for_all = first and len(flags) == 1 and " " not in words.words_of(first.name)

@@ -10,7 +10,7 @@ import numpy as np
 from engine.arrays import FloatArray, IntArray
 from engine.batch import name_key
 from engine.importing import words
-from engine.importing.cells import Labels, groups
+from engine.importing.cells import Labels, groups, positions
 from engine.importing.stamps import HOUR, MINUTE
 from engine.importing.tracks import Track
 
@@ -101,7 +101,7 @@ class Run:
 def pieces_of(track: Track, labels: Labels | None) -> dict[str, Piece]:
     """The track's readings that have a time, by label."""
     records = track.records
-    timed = np.flatnonzero(np.isfinite(track.time)).astype(np.int32)
+    timed = positions(np.isfinite(track.time))
     if not labels:
         return {"": _in_order(track, timed)} if len(timed) else {}
     parts = groups(labels.codes[records.row[timed]])

@@ -41,10 +41,12 @@ class Survey:
     @cached_property
     def _sample(self) -> Cells:
         """The first cells that are not blank, and others from all the way down."""
-        rows = np.flatnonzero(self.is_filled)
-        if len(rows) > 2 * _SAMPLE:
+        rows = np.arange(min(self.filled, 2 * _SAMPLE))
+        if self.filled > len(rows):
             # An even step could fall on the same signal of a long table every time.
-            rows = np.append(rows[:_SAMPLE], np.random.default_rng(0).choice(rows, _SAMPLE))
+            rows[_SAMPLE:] = np.random.default_rng(0).integers(self.filled, size=_SAMPLE)
+        if self.filled < len(self.whole):
+            rows = np.flatnonzero(self.is_filled)[rows]
         return unchunked(pick(self.whole, rows))
 
     @cached_property

@@ -9,8 +9,19 @@ import numpy as np
 
 from engine.arrays import BoolArray, IntArray
 from engine.importing import words
-from engine.importing.cells import Cells, Grid, Sheet, height, in_parts, is_filled, pick, rows_of, spellings
-from engine.importing.numbers import number_spelling
+from engine.importing.cells import (
+    Cells,
+    Grid,
+    Sheet,
+    height,
+    in_parts,
+    is_filled,
+    pick,
+    positions,
+    rows_of,
+    spellings,
+)
+from engine.importing.numbers import if_all_plain, number_spelling
 from engine.importing.profile import Choices
 from engine.importing.stamps import stamp_spelling
 from engine.progress import Progress, each
@@ -92,16 +103,24 @@ def count_filled(row: Row) -> int:
 def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
     """For each row, whether it has a number or a time. Most rows show it in the first column tried."""
     middle = rows_of(grid, height(grid) // 2, height(grid) // 2 + 1)[0]
-    order = sorted(range(len(grid)), key=lambda index: holds(middle[index]) <= Holds.TEXT)
+    order = sorted(
+        range(len(grid)), key=lambda index: (holds(middle[index]) <= Holds.TEXT, len(middle[index]))
+    )
     found = np.zeros(height(grid), bool)
     for index, share in each(order, progress):
-        open_rows = np.flatnonzero(filled & ~found)
+        open_rows = positions(filled & ~found)
         cells = grid[index] if len(open_rows) == len(found) else pick(grid[index], open_rows)
-        found[open_rows] = in_parts(cells, lambda part: [what_each_holds(part) > Holds.TEXT], share)[0]
+        found[filled & ~found] = in_parts(cells, lambda part: [_are_data(part)], share)[0]
     head = rows_of(grid, 0, _MAX_ROWS_ABOVE)
     for row in np.flatnonzero(found[: len(head) - 1]).tolist():
         found[row] = not _heads_despite_numbers(head[row], head[row + 1])
     return found
+
+
+def _are_data(cells: Cells) -> BoolArray:
+    if if_all_plain(cells) is not None:
+        return np.ones(len(cells), bool)
+    return what_each_holds(cells) > Holds.TEXT.value
 
 
 def _heads_despite_numbers(row: Row, below: Row) -> bool:
@@ -159,7 +178,7 @@ def _starts_table(above: list[Row], before: Row, after: Row) -> bool:
 def _table(sheet: Sheet, block: _Block, filled: BoolArray) -> Table:
     kept = filled[block.start : block.stop].copy()
     kept[np.array(block.repeats, int) - block.start] = False
-    summaries = _summary_rows(sheet.grid, block.start + np.flatnonzero(kept)[1:][-6:])
+    summaries = _summary_rows(sheet.grid, block.start + positions(kept)[1:][-6:])
     kept[summaries - block.start] = False
     body = [column[block.start : block.stop] for column in sheet.grid]
     if not kept.all():

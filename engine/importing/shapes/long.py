@@ -7,7 +7,7 @@ from engine.arrays import IntArray
 from engine.batch import name_key
 from engine.errors import InputError
 from engine.importing import words
-from engine.importing.cells import MAX_SIGNALS, Labels, too_many_signals
+from engine.importing.cells import MAX_SIGNALS, Labels, positions, too_many_signals
 from engine.importing.headings import split_unit
 from engine.importing.layout import Column
 from engine.importing.numbers import BLANK
@@ -61,7 +61,7 @@ def read(reader: Reader) -> list[Records]:
         blank = status == BLANK
         value[blank], status[blank] = (array[blank] for array in reader.values(other, layout.first("flag")))
     series, signal = _series(reader, column)
-    row = np.flatnonzero((status != BLANK) & (signal >= 0)).astype(np.int32)
+    row = positions((status != BLANK) & (signal >= 0))
     if len(row) < len(value):
         signal, value, status = signal[row], value[row], status[row]
     return [Records(reader.moments(), series, row, signal, value, status, reader.statuses.names)]
