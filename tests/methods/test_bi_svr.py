@@ -9,6 +9,10 @@ from engine.methods.bi_svr import BI_SVR
 from engine.methods.svr import SVR
 from engine.model.parts.calibration import Calibration, probability_sound
 from engine.model.parts.warping import Alignment
+from engine.model.recipe import Recipe
+from engine.simulators.catalog import simulate
+from engine.simulators.disturbances import Disturbances, SensorBias
+from engine.training.train import train
 from engine.validation.scores import rms
 from tests.methods.planted_sets import exhibit, fitted, training_set
 
@@ -161,3 +165,12 @@ def test_the_second_layer_learns_from_the_corrected_assays(clean):
         fitted(m, spoilt_data, **close).estimator.over(first.signals)[40, 0] for m in (BI_SVR, SVR)
     )
     assert abs(ours - first.targets[8]) < 0.3 * abs(plain - first.targets[8])
+
+
+def test_a_running_batchs_status_names_the_corrected_signal():
+    offset = SensorBias(signal="ph", from_age=40, size=1.5, batches=[14])
+    *training, biased = simulate("butanol", 15, disturbances=Disturbances(bias=offset)).batches
+    predictions = train(Recipe("butanol", BI_SVR.id, settings=FIXED), training).predict(biased)
+    named = np.array(["reading corrected: ph" in status for status in predictions.status])
+    assert not named[predictions.age < 40].any()
+    assert named[(predictions.age >= 40) & (predictions.age < 55)].all()
