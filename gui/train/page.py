@@ -80,7 +80,10 @@ class TrainPage(Page):
                 self.banner.fail("\n".join(refusals))
             else:
                 trained.append(outcome)
-                self.results.refresh(trained[0].number)
+
+        def ended() -> None:
+            self._set_busy(False)
+            self.results.refresh(trained[0].number if trained else None)
 
         def finished(_: None) -> None:
             if trained:
@@ -96,7 +99,7 @@ class TrainPage(Page):
             partial=arrived,
             done=finished,
             failed=self.banner.fail,
-            ended=lambda: self._set_busy(False),
+            ended=ended,
         )
 
     def _ask_to_compare(self) -> None:

@@ -39,6 +39,7 @@ class Results(QWidget):
         self.version: Version | None = None
         self._review: Review | None = None
         self._task: Task | None = None
+        self._busy = False
         self._drawn: dict[int, Review] = {}  # a tab is drawn only when it is looked at
         self.versions, self.verdict = choice("Model", 10), VerdictCard()
         self.report_button = button("Model report…", self.export_report)
@@ -64,6 +65,8 @@ class Results(QWidget):
 
     def refresh(self, number: int | None = None) -> None:
         snapshot = self._session.snapshot
+        if self._busy and not self.version and not number:
+            return  # drawn beside a busy engine, the first plots would stall the window
         if self.version is None and snapshot.versions:
             recipe = snapshot.versions[-1].model.recipe
             number = number or (snapshot.in_use(recipe.quality, False) or snapshot.versions[-1]).number
@@ -79,6 +82,7 @@ class Results(QWidget):
             self._arrange(trained=False)
 
     def set_busy(self, busy: bool) -> None:
+        self._busy = busy
         for label, text in zip(
             (self._empty.title, self._empty.text), WAITING if busy else INVITATION, strict=True
         ):
