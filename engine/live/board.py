@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
@@ -12,6 +13,7 @@ from engine.batch import Assay, Batch, Source
 from engine.errors import InputError
 from engine.files import cannot_write
 from engine.live.journal import Entry, Journal
+from engine.live.keeping import Keeper
 from engine.live.plant import SimulatedPlant
 from engine.live.replay import Course, Track, course_of
 from engine.live.settings import Settings
@@ -67,10 +69,12 @@ class Board:
         except OSError as error:
             raise cannot_write(settings.journal_path, error) from error
         self._journal = Journal(settings.journal_path)
+        self._keeper = Keeper(project, self._journal)
         self._watch = Watch(settings.plan(project.snapshot()), self._journal, self._shown_until, clock)
 
     def close(self) -> None:
-        self._journal.close()
+        with closing(self._journal), suppress(InputError):  # what cannot be saved stays in the journal
+            self._keeper.save(everything=True)
 
     def poll(self, opened: str = "") -> View:
         """`opened` names a batch whose course is wanted even if it has finished."""
@@ -82,6 +86,7 @@ class Board:
         update = watch.poll()
         for steps in update.steps:
             self._keep(steps)
+        self._keeper.save()
         for name in changed | update.assayed | {steps.batch for steps in update.steps}:
             self._courses.pop(name, None)
         view = self._view(opened)
@@ -127,17 +132,17 @@ class Board:
     def _keep(self, steps: Steps) -> None:
         if not self._is_namesake(steps.batch):
             stored = self._stored(steps.batch)
-            self._project.append_live(steps.batch, self._versions[steps.model].number, steps.predictions)
+            number = self._versions[steps.model].number
+            self._keeper.add(steps.batch, number, stored[steps.model], steps.predictions)
             stored[steps.model] = Predictions.joined([stored[steps.model], steps.predictions])
 
     def _stored(self, name: str) -> list[Predictions]:
         if name not in self._predictions:
-            self._predictions[name] = [self._project.live_predictions(name, v.number) for v in self._versions]
+            self._predictions[name] = [self._keeper.predictions(name, v.number) for v in self._versions]
         return self._predictions[name]
 
     def _shown_until(self, name: str, model: int) -> float | None:
-        ages = self._project.live_predictions(name, self._versions[model].number).age
-        return float(ages[-1]) if len(ages) else None
+        return self._keeper.last_age(name, self._versions[model].number)
 
     def _is_namesake(self, name: str) -> bool:
         """Whether the predictions that the project has under this name are those of another batch."""

@@ -70,9 +70,9 @@ class Placer:
         near = [e for e in entries if e.name not in arrival.placed.values() and _is_near(e, arrival, batch)]
         twins = [entry for entry in near if _shares_signals(entry, batch)]
         series = self._series(arrival, batch)
-        for entry in sorted(twins, key=lambda entry: series not in entry.series):
-            if self._continues(entry, arrival, batch, series in entry.series):
-                return entry
+        for twin in sorted(twins, key=lambda entry: series not in entry.series):
+            if self._continues(twin, arrival, batch, series in twin.series):
+                return twin
         others = [entry for entry in near if entry not in twins]
         entry = max(others, key=lambda entry: _affinity(entry, arrival, batch), default=None)
         if entry is None or self._a_file_a_batch or not _affinity(entry, arrival, batch):

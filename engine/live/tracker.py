@@ -19,7 +19,9 @@ class Tracker:
         self._grid = model.sensor.grid
         # An age that is read back from a CSV file has been rounded.
         self._shown = -1 if shown_until is None else round(shown_until / self._grid.step_h)
-        self._start_again()
+        self._run = model.start()
+        self._fed_until = -np.inf
+        self._observed: set[Assay] = set()
 
     @property
     def is_due(self) -> bool:
@@ -54,9 +56,7 @@ class Tracker:
         self._observed = set(assays)
 
     def _start_again(self) -> None:
-        self._run = self._model.start()
-        self._fed_until = -np.inf
-        self._observed: set[Assay] = set()
+        self._run, self._fed_until, self._observed = self._model.start(), -np.inf, set()
 
     def _end_of(self, step: int) -> float:
         return (step + ON_STEP) * self._grid.step_h

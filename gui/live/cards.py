@@ -10,14 +10,16 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from engine.live.board import Followed
 from engine.live.replay import Course, Track
 from engine.project.snapshot import Snapshot
+from engine.quantities import number
 from engine.reports.events import Specification
+from gui.live.sketch import Sketch
 from gui.replay import moment
-from gui.replay.moment import Words
 from gui.widgets.layout import STRETCH, button, column, row
 from gui.widgets.panels import Card
 from gui.widgets.text import ElidedLabel, Label, set_tone
 
 LEAST_CHARACTERS = 46  # across a card
+SKETCH_LINES = 12, 7, 3  # its height, with one row of cards, two, and more
 
 
 def ago(seconds: float) -> str:
@@ -34,7 +36,7 @@ def is_stale(followed: Followed, now: float) -> bool:
 def freshness(followed: Followed, now: float) -> str:
     silence = ago(now - followed.heard_at)
     if is_stale(followed, now):
-        return f"⚠ No new data for {silence}"
+        return f"No new data for {silence}"
     predictions, step_h = followed.course.lead[1], followed.course.lead[0].model.sensor.grid.step_h
     held_back = followed.course.batch.duration - predictions.age.max(initial=0) > 1.5 * step_h
     if followed.waiting_for and held_back:
@@ -58,12 +60,12 @@ class _Figure(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         column(self.title, self.value, self.band, on=self, spacing=0)
 
-    def set(self, title: str, track: Track | None, limits: Specification | None = None) -> Words:
-        words = moment.estimate(track, math.inf, limits) if track else Words("–", "no model")
+    def set(self, title: str, track: Track | None, stale: bool) -> None:
+        value, band = _estimate(track) if track else ("–", "no model")
         self.title.setText(title)
-        self.value.setText(words.value.removeprefix("⚠ "))
-        self.band.setText(words.detail.rpartition(" · ")[2].removeprefix("95% band "))
-        return words
+        for label, text in ((self.value, value), (self.band, band)):
+            label.setText(text)
+            label.setEnabled(not stale)
 
 
 class BatchCard(Card):
@@ -73,14 +75,15 @@ class BatchCard(Card):
     def __init__(self, name: str) -> None:
         self.name, self.age = ElidedLabel(name, "lead"), Label("", "muted")
         self.now, self.harvest = _Figure(), _Figure()
-        self.phase, self.status, self.warning = ElidedLabel(), ElidedLabel("", "heading"), ElidedLabel()
-        self.data_age = ElidedLabel("", "muted")
+        self.phase, self.status, self.warning = ElidedLabel(), ElidedLabel("", "heading"), Label()
+        self.sketch, self.data_age = Sketch(), ElidedLabel("", "muted")
         self.type_in = button("Lab result…", lambda: self.typing.emit(name), "quiet")
         self.open = button("Open", lambda: self.opening.emit(name), "quiet")
         super().__init__(
             row((self.name, 1), self.age),
             row((self.now, 1), (self.harvest, 1)),
-            column(self.phase, self.status, self.warning, spacing=1),
+            self.sketch,
+            column(row((self.phase, 1), self.warning), self.status, spacing=2),
             row((self.data_age, 1), self.type_in, self.open, spacing=0),
             margin=10,
             spacing=4,
@@ -92,11 +95,13 @@ class BatchCard(Card):
         self._shown: tuple[object, ...] = ()
 
     def show_batch(self, followed: Followed, snapshot: Snapshot, now: float) -> None:
-        self.data_age.setText(freshness(followed, now))
-        shown = followed.course, snapshot, is_stale(followed, now)
-        if shown != self._shown:
+        stale, silence = is_stale(followed, now), ago(now - followed.heard_at)
+        if (shown := (followed.course, snapshot, stale)) != self._shown:
             self._shown = shown
             self._fill(*shown)
+        self.data_age.setText(f"Data {silence} old" if stale else freshness(followed, now))
+        if stale:
+            self.status.setText(f"⚠ Stale: no new data for {silence}")
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -104,29 +109,37 @@ class BatchCard(Card):
 
     def _fill(self, course: Course, snapshot: Snapshot, stale: bool) -> None:
         batch, quality = course.batch, course.lead[0].model.recipe.quality
-        ends = snapshot.specification(quality)
-        self.now.set(f"{quality} {'then' if stale else 'now'}", course.now)
-        forecast = self.harvest.set("At harvest", course.end, Specification(*ends) if ends else None)
-        tags = [
-            batch.vessel[:16],
-            "simulated" * batch.simulated,
-            moment.hours(course.lead[1].age.max(initial=0)),
-        ]
-        self.age.setText(" · ".join(filter(None, tags)))
-        self.phase.setText(" ".join(moment.phase(course.lead, math.inf)[:2]))
-        alarms = open_alarms(course, snapshot)
-        status = moment.status(course, math.inf, list(course.events), 0)
-        self.status.setText("⚠ Stale: these values are old" if stale else f"{status.value}: {status.detail}")
-        self.warning.setText(_warnings(forecast, alarms))
-        for label in (self.now.value, self.now.band, self.harvest.value, self.harvest.band, self.phase):
-            label.setEnabled(not stale)
-        set_tone(self, status.tone or ("warning" if stale or self.warning.text() else ""))
+        age, side = moment.hours(course.lead[1].age.max(initial=0)), _off_specification(course, snapshot)
+        status, alarms = (
+            moment.status(course, math.inf, list(course.events), 0),
+            open_alarms(course, snapshot),
+        )
+        self.age.setText(" · ".join(filter(None, [batch.vessel[:16], "simulated" * batch.simulated, age])))
+        self.now.set(f"{quality} at {age}" if stale else f"{quality} now", course.now, stale)
+        self.harvest.set(f"⚠ Ends {side} spec" if side else "At harvest", course.end, stale)
+        self.sketch.show_course(course, stale)
+        self.phase.setText(moment.phase(course.lead, math.inf).value)
+        self.status.setText(f"{status.value}: {status.detail}")
+        self.warning.setText(f"⚠ {alarms} alarm{'s' * (alarms > 1)} to acknowledge" if alarms else "")
+        set_tone(self, status.tone or ("warning" if stale or side or alarms else ""))
 
 
-def _warnings(forecast: Words, alarms: int) -> str:
-    outside = f"Forecast {forecast.detail.partition(' · ')[0]}" if "specification" in forecast.detail else ""
-    unseen = f"{alarms} alarm{'s' * (alarms > 1)} to acknowledge" if alarms else ""
-    return "; ".join(filter(None, [outside, unseen])).join(("⚠ ", "")) if outside or unseen else ""
+def _estimate(track: Track) -> tuple[str, str]:
+    """Digits that are nothing beside the quality's range are dropped: early values would not fit."""
+    model, shown = track[0].model, track[1]
+    if not len(shown) or math.isnan(shown.value[-1]):
+        return moment.estimate(track, math.inf)[:2]
+    decimals = len(number(abs(model.curves.high).max(), digits=4).partition(".")[2])
+    value, lower, upper = (
+        min(number(series[-1]), f"{series[-1]:,.{decimals}f}", key=len)
+        for series in (shown.value, shown.lower, shown.upper)
+    )
+    return f"{value} {model.unit}".strip(), f"{lower} to {upper}"
+
+
+def _off_specification(course: Course, snapshot: Snapshot) -> str:
+    ends = snapshot.specification(course.lead[0].model.recipe.quality)
+    return Specification(*ends).side(course.end[1].value[-1]) if ends and course.end and course.end[1] else ""
 
 
 class CardGrid(QWidget):
@@ -174,7 +187,9 @@ class CardGrid(QWidget):
         self._columns = self._fitting()
         for index in range(max(self._columns, self._grid.columnCount())):
             self._grid.setColumnStretch(index, int(index < self._columns))
+        rows = min(math.ceil(len(self.cards) / self._columns), len(SKETCH_LINES))
         for position, card in enumerate(self.cards.values()):
+            card.sketch.setFixedHeight(SKETCH_LINES[rows - 1] * self.fontMetrics().height())
             self._grid.addWidget(card, *divmod(position, self._columns))
 
 

@@ -49,7 +49,7 @@ class OpenedBatch(QWidget):
 
 
 def _why_stale(followed: Followed, now: float) -> str:
-    silence, age = freshness(followed, now).removeprefix("⚠ "), hours(followed.course.batch.duration)
+    silence, age = freshness(followed, now), hours(followed.course.batch.duration)
     return (
         f"{silence}. The values below are those at {age}. The batch has ended, or its data are not arriving."
     )

@@ -22,7 +22,7 @@ from gui.page import Page
 from gui.session import Session
 from gui.widgets.layout import PAGE_MARGIN, STRETCH, button, column, holding, row, scrolling
 from gui.widgets.panels import Banner, EmptyState
-from gui.widgets.text import ElidedLabel, Label
+from gui.widgets.text import ElidedLabel, Label, tooltip
 
 MOST_LINES = 3  # in a banner
 NOTHING_YET = View({}, (), None, (), (), behind=True)
@@ -140,10 +140,10 @@ class LivePage(Page):
         labels = " and ".join(version.model.label for version in settings.versions(self.session.snapshot))
         lab = f"; lab results from {Path(settings.lab).name}" if settings.lab else ""
         simulated = "Simulated plant: not real data, and far faster than life"
-        self.heading.setText(simulated if settings.simulated else f"Following {settings.source}")
-        self.subheading.setText(
-            f"{labels}{lab}" + (f"; it writes to {settings.source}" * bool(settings.simulated))
-        )
+        source = Path(settings.source)
+        self.heading.setText(simulated if settings.simulated else f"Following {source.name or source}")
+        self.heading.setToolTip(tooltip(settings.source))
+        self.subheading.setText(f"{labels}{lab}")
         quiet = "No batch is running. A card appears as soon as one writes its first rows."
         self.waiting.setText("Reading the files…" if self.view.behind else quiet)
         self.waiting.setVisible(not self.view.running)

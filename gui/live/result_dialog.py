@@ -40,8 +40,8 @@ class ResultDialog(QDialog):
             f"{self._batch.name} is {hours(self._batch.duration)} old. The result is set against the "
             "prediction for the time it was drawn, and corrects those from now on."
         )
-        parts = Label(purpose, wrap=True), form, *self._earlier(), self.banner, ok_and_cancel(self, "Add")
-        column(*parts, on=self, margin=16, spacing=10)
+        earlier, buttons = column(*self._earlier(), spacing=0), ok_and_cancel(self, "Add")
+        column(Label(purpose, wrap=True), form, earlier, self.banner, buttons, on=self, margin=16, spacing=10)
         self.finished.connect(self.deleteLater)
 
     def accept(self) -> None:

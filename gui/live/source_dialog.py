@@ -26,7 +26,8 @@ class SourceDialog(QDialog):
         self.setMinimumWidth(620)
         self.source, self.lab = QLineEdit(), QLineEdit(placeholderText="none")
         self.profile, self.model = choice("Import profile", 30), choice("Model", 30)
-        self.feedback = QCheckBox("Its results correct the predictions", checked=True)
+        self.feedback = QCheckBox("Its results correct the predictions")
+        self.feedback.setChecked(True)
         self.partner, self.banner = Label("", "muted", wrap=True), Banner(closable=False)
         purpose = (
             "A file that keeps growing, or a folder in which files grow or arrive. It is only ever read."
@@ -63,7 +64,7 @@ class SourceDialog(QDialog):
             one.setAutoDefault(False)
         form = QFormLayout()
         form.addRow("Process data", row((self.source, 1), file, folder))
-        form.addRow("Read it", self.profile)
+        form.addRow("Import profile", self.profile)
         form.addRow("Model", column(self.model, self.partner, spacing=2))
         form.addRow("Lab file", row((self.lab, 1), lab))
         form.addRow("", self.feedback)

@@ -83,15 +83,14 @@ def test_each_batch_has_a_card_that_follows_its_rows(page, log):
     assert page.grid.cards["<b>B0</b>"].name.text() == "<b>B0</b>"
 
     page.session.edit(lambda project: project.set_specification("titre", 100, None))
-    wait_until(lambda: "below specification" in card.warning.text())
+    wait_until(lambda: "below spec" in card.harvest.title.text())
 
 
 def test_old_data_looks_stale_and_a_missing_source_is_named(page, log):
     card, followed = page.grid.cards["B1"], page.view.running["B1"]
     assert card.now.value.isEnabled()
     card.show_batch(followed, page.session.snapshot, followed.heard_at + 7200)
-    assert "No new data for 2 h" in card.data_age.text()
-    assert "Stale" in card.status.text()
+    assert "Stale: no new data for 2 h" in card.status.text()
     assert not card.now.value.isEnabled()
 
     log.rename(log.with_name("away"))
