@@ -48,7 +48,7 @@ def _by_names(names: list[str], often: bool) -> str:
 
 def _pace(records: Records) -> tuple[float, float, bool]:
     """Of the commonest signal: its readings a batch, their usual spacing, and whether that is even."""
-    commonest = np.bincount(records.signal, minlength=1).argmax()
+    commonest = np.bincount(records.signal[:200_000], minlength=1).argmax()
     row = records.row[records.signal == commonest]
     hours, first = records.rows.hours, row[:20_000]
     by_hours = hours is not None and np.isfinite(hours[first]).any()
