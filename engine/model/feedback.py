@@ -47,7 +47,7 @@ class ResidualProcess(Stored):
     variances: FloatArray  # of a slow and a quick component
     lengths: FloatArray  # in steps
     noise: float  # variance of an assay
-    multiple: float  # half the band's width, in posterior standard deviations
+    multiples: FloatArray  # (steps,) half the band's width, in posterior standard deviations
 
     def covariance(self, lag: FloatArray) -> FloatArray:
         distance = np.sqrt(3) * np.abs(lag)[..., None] / self.lengths
@@ -85,7 +85,7 @@ class _Posterior:
         if not self._results:
             return value, half_width
         shift, deviation = self._at(steps)
-        narrowed = np.minimum(self._process.multiple * scale * deviation, half_width)
+        narrowed = np.minimum(at(self._process.multiples, steps) * scale * deviation, half_width)
         return value + scale * shift, narrowed * self._widening
 
     def _at(self, steps: IntArray | FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -15,7 +15,13 @@ PRIOR_ASSAYS = 1.0  # the weight of the overall error at every age; it decides w
 
 def fit_band(data: TrainingSet, residuals: Residuals) -> Band:
     """With no allowance yet for lost signals."""
-    least = 1e-4 * max(data.quality_range, 1e-9)
+    scale, multiple = scale_and_multiple(data, residuals, least=1e-4 * max(data.quality_range, 1e-9))
+    floor = 0.0 if all(batch.targets.min() >= 0 for batch in data.batches) else None
+    return Band(scale, multiple, floor, np.zeros(len(data.names)), data.quality_range / data.typical_steps)
+
+
+def scale_and_multiple(data: TrainingSet, residuals: Residuals, least: float) -> tuple[FloatArray, float]:
+    """The typical error at each step, and how many of those hold 95% of errors."""
     weight, total = _smoothed(data, residuals)
     overall = np.abs(residuals.error).mean()
 
@@ -31,17 +37,7 @@ def fit_band(data: TrainingSet, residuals: Residuals) -> Band:
         own = residuals.batch == position
         others = scale_from(np.maximum(all_weight - weight[position], 0), all_total - total[position])
         scaled[own] = residuals.error[own] / at(others, residuals.step[own])
-    return Band(
-        scale=scale_from(all_weight, all_total),
-        multiple=max(conformal_multiple(scaled, residuals.batch), 1.0),
-        floor=floor_of(data),
-        signal_loss=np.zeros(len(data.names)),
-        overrun_per_step=data.quality_range / data.typical_steps,
-    )
-
-
-def floor_of(data: TrainingSet) -> float | None:
-    return 0.0 if all(batch.targets.min() >= 0 for batch in data.batches) else None
+    return scale_from(all_weight, all_total), max(conformal_multiple(scaled, residuals.batch), 1.0)
 
 
 def _smoothed(data: TrainingSet, residuals: Residuals) -> tuple[FloatArray, FloatArray]:
