@@ -72,13 +72,10 @@ def _features(data: TrainingSet) -> Part:
     windows = int(np.clip(MOST_WINDOW_MEANS // len(data.names), 2, MOST_WINDOWS))
     recent = Memories(np.array([max(1, 0.02 * data.typical_steps)]), 1 / data.typical_steps)
     summaries = Beside((WindowMeans(windows, -(-data.steps // windows)), recent))
-    pooled = Standardise(data.standardise.mean, Scales(data).signal_sizes[2][None], 4.0)
-    by_age = Standardise(data.standardise.mean, data.standardise.deviation, CL)
+    pooled = Standardise(data.standardise.mean, Scales(data).signal_sizes[2][None], clip=4.0)
+    by_age = Standardise(data.standardise.mean, data.standardise.deviation, clip=2.0)
     age = TimeTable(np.arange(data.steps, dtype=float)[:, None])
     return Beside((age, Chain((by_age, summaries)), Chain((pooled, summaries))))
-
-
-CL = 2.0
 
 
 def _study(data: TrainingSet, features: Part, progress: Progress) -> _Study:

@@ -43,7 +43,8 @@ class Scales:
         targets = np.concatenate([batch.targets for batch in self.data.batches])
         low, high = float(targets.min()), float(targets.max())
         margin = MARGIN * (high - low)
-        return Limit(max(low - margin, 0.0) if low >= 0 else low - margin, high + margin)
+        lowest = max(low - margin, 0.0) if low >= 0 else low - margin
+        return Limit(np.array([lowest]), np.array([high + margin]))
 
     @cached_property
     def spread(self) -> FloatArray:
@@ -75,7 +76,11 @@ class Scales:
         memories = Memories(np.maximum(SPANS * typical, 1), 3 / typical)
         age = TimeTable(3.5 * (np.arange(self.horizon)[:, None] / typical - 0.5))
         levels = Chain((Standardise(mean, overall, CLIP), memories))
-        deviations = Chain((Standardise(self.data.standardise.mean[:, signals], around, CLIP), memories))
+        deviation = Standardise(self.data.standardise.mean[:, signals], around, CLIP)
+        # Deviations act through straight lines, which say nothing of what lies beyond those seen.
+        seen = (deviation.over(batch.signals[:, signals]) for batch in self.data.batches)
+        extremes = np.concatenate([[z.min(axis=0), z.max(axis=0)] for z in seen])
+        deviations = Chain((deviation, Limit(extremes.min(axis=0), extremes.max(axis=0)), memories))
         return Chain((Columns(signals), Beside((age, levels, deviations))))
 
 

@@ -15,13 +15,14 @@ from engine.progress import Progress, each
 MOST_FEATURES = 80
 LEAST_SPREAD = 0.2  # of a feature in standardised units: one that hardly moves is not blown up
 RIDGES = np.logspace(-2, 2, 9)  # in mean eigenvalues
-TREES, MOST_LEAVES = 20, 400
-LEN, PW, LPW, LEAF = 1.0, 1.5, 2.0, 6
+TREES = 20  # in each fold
+LEAST_LEAF = 6  # rows, of which a batch has one at each checkpoint
+MOST_LEAVES = 400
 
 
 def line(x: FloatArray, y: FloatArray) -> OnColumns:
     """x (batches, features), y (batches,)."""
-    chosen, sizes = _relevant(x, y, LPW)
+    chosen, sizes = _relevant(x, y, power=2.0)
     mean = x[:, chosen].mean(axis=0)
     sized = (x[:, chosen] - mean) * sizes
     weights = sizes * (sized.T @ _averaged_ridge(sized @ sized.T, y))
@@ -30,9 +31,9 @@ def line(x: FloatArray, y: FloatArray) -> OnColumns:
 
 def similar_batches(x: FloatArray, y: FloatArray) -> OnColumns:
     """Kernel ridge, with distances that count each feature by its relevance."""
-    chosen, sizes = _relevant(x, y, PW)
+    chosen, sizes = _relevant(x, y, power=1.5)
     centres = x[:, chosen]
-    lengths = LEN * max(np.sqrt((centres * sizes).var(axis=0).sum()), 1e-6) / sizes
+    lengths = max(np.sqrt((centres * sizes).var(axis=0).sum()), 1e-6) / sizes
     gram = kernel_matrix(MATERN_32, centres / lengths, centres / lengths)
     means = gram.mean(axis=0)
     weights = _averaged_ridge(gram - means - means[:, None] + means.mean(), y)
@@ -44,7 +45,7 @@ def grown_trees(
     x: FloatArray, y: FloatArray, random: np.random.RandomState, progress: Progress
 ) -> list[ExtraTreeRegressor]:
     tried = int(np.clip(0.15 * x.shape[1], 1, 40))
-    leaf = max(LEAF, len(y) // MOST_LEAVES)
+    leaf = max(LEAST_LEAF, len(y) // MOST_LEAVES)
     x = np.asfortranarray(x, np.float32)
     return [
         ExtraTreeRegressor(max_features=tried, min_samples_leaf=leaf, random_state=random).fit(

@@ -15,8 +15,8 @@ from engine.progress import Progress, each
 
 KNOTS = np.linspace(0, 1, 5)  # of the batch
 REACH = 0.25  # of the batch: how far from a knot errors still count
-PRIOR_BATCHES = 8.0  # the say of the weights that the members' errors alone suggest
-PW, MEANW = 1.0, 0.0
+PRIOR_BATCHES = 16.0  # the say of the weights that the members' errors alone suggest
+FIRMNESS_OF_SUM = 0.5  # how much more the sum of the weights is held than each of them
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,7 @@ def _stacked(products: FloatArray, batches: int) -> FloatArray:
     if not batches or baseline <= 1e-12 * gram.trace():
         return np.zeros(len(gram))
     errors = np.maximum(gram.diagonal() - 2 * overlap + baseline, 1e-6 * baseline)
-    merit = (errors.min() / errors) ** PW
-    prior = merit / (merit.sum() + MEANW * (errors.min() / baseline) ** 4)
-    penalty = PRIOR_BATCHES * errors.min() / batches * (np.eye(len(gram)) + SUM)
+    prior = 1 / errors / (1 / errors).sum()
+    penalty = PRIOR_BATCHES * errors.min() / batches * (np.eye(len(gram)) + FIRMNESS_OF_SUM)
     root = np.linalg.cholesky((gram + penalty) / baseline)
     return nnls(root.T, np.linalg.solve(root, (overlap + penalty @ prior) / baseline))[0]
-
-
-SUM = 1.0

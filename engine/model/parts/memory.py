@@ -60,8 +60,8 @@ class RateNetwork(Part):
 
 @dataclass(frozen=True, eq=False)
 class Limit(Part):
-    low: float
-    high: float
+    low: FloatArray  # (columns,)
+    high: FloatArray
 
     def apply(self, steps: IntArray, x: FloatArray) -> FloatArray:
         return np.minimum(np.maximum(x, self.low), self.high)
