@@ -115,7 +115,9 @@ def _pls(
 
 
 def _accuracy(model: Model, simulation: Simulation, unseen: Sequence[Batch]) -> Iterator[Check]:
-    errors, plain_errors, inside = [], [], []
+    errors: list[float] = []
+    plain_errors: list[float] = []
+    inside: list[bool] = []
     for batch, truth in zip(unseen, simulation.truth[TRAINING:], strict=True):
         made, (drawn_at, measured) = model.predict(batch), _assays(batch)
         true = np.interp(made.age, truth.ages, truth[QUALITY])
