@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import FloatArray
 from engine.methods.components import Components, independent, kernel_principal, principal
-from engine.methods.framing import READINGS, Samples, spread_over_age
+from engine.methods.framing import DEVIATIONS, INPUTS, READINGS, WITH_AGE, Samples, spread_over_age
 from engine.methods.method import Fit, Method, Setting
 from engine.methods.search import Search, Values, grid
 from engine.methods.support_vectors import fit_svr
@@ -67,7 +67,9 @@ def fit(data: TrainingSet, settings: Settings, progress: Progress, kernel: bool,
     learn = Extraction(kernel, unmix, data.seed)
     start = {**starting_values(data), **({"pattern_width": 2.0} if kernel else {})}
     search = Search(data, settings, {**start, **_counts(settings, 4, unmix)[-1]})
-    tune_frame(search, plain_svr, within(progress, 0, 0.2))
+    # A steady trend is nearly Gaussian, so unmixing may drop it: the average curve must then carry it.
+    inputs = (WITH_AGE, DEVIATIONS) if unmix else INPUTS.choices
+    tune_frame(search, plain_svr, within(progress, 0, 0.2), inputs)
     most = _most_components(data, search.values, kernel)
     search.choose(learn, _counts(settings, most, unmix), within(progress, 0.2, 0.55))
     if kernel:

@@ -37,8 +37,10 @@ def starting_values(data: TrainingSet) -> Values:
     return {"inputs": WITH_AGE, "lags": 0, "lag_steps": lag_steps, "penalty": 8.0, "width": 1.5, "tube": 0.1}
 
 
-def tune_frame(search: Search, learn: Learner, progress: Progress) -> None:
-    search.choose(learn, grid(lags=(0, 2), inputs=INPUTS.choices), within(progress, 0, 0.7))
+def tune_frame(
+    search: Search, learn: Learner, progress: Progress, inputs: tuple[str, ...] = INPUTS.choices
+) -> None:
+    search.choose(learn, grid(lags=(0, 2), inputs=inputs), within(progress, 0, 0.7))
     if search.values["lags"]:
         spacings = [_steps(search.data, share) for share in (0.02, 0.05, 0.12)]
         search.choose(learn, grid(lag_steps=spacings), within(progress, 0.7, 1))
