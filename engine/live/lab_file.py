@@ -13,7 +13,8 @@ from engine.importing.profile import Profile
 from engine.live.journal import Entry
 from engine.live.listing import Stamp
 from engine.live.notices import Notices, unreadable
-from engine.live.readers import imported_copies, raise_faults
+from engine.live.readers import raise_faults
+from engine.live.tail import copies
 from engine.model.model import Model
 
 RETRY_S = 15.0  # for results that have no batch yet, and a last line that has no end
@@ -48,12 +49,8 @@ class LabFile:
 
     def _read(self, entries: Collection[Entry], stamp: Stamp, now: float) -> Imported | None:
         known = [_outline(entry) for entry in entries]
-        imported, unended = imported_copies(
-            [self._path],
-            self._path.parent,
-            now,
-            lambda files: import_files((), self._profile, lab=files, known=known),
-        )
+        with copies([self._path], self._path.parent, now) as (folder, unended):
+            imported = import_files((), self._profile, lab=[folder / self._path.name], known=known)
         by_time = any(assay.drawn and "running" in assay.reason for assay in imported.unmatched)
         self._retry_at = now + RETRY_S if unended or by_time else np.inf
         try:

@@ -1,6 +1,6 @@
 """From a changed file to readings: line by line where its shape allows, otherwise whole."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -97,22 +97,17 @@ class TextReader:
 
 def read_whole(paths: Sequence[Path], root: Path, profile: Profile, now: float) -> tuple[Arrival, bool]:
     """Also says whether a half-written last line was left for later."""
-    imported, unended = imported_copies(
-        paths, root, now, lambda files: import_files((), profile, process=files)
-    )
+    with copies(paths, root, now) as (folder, unended):
+        # Given a folder, the importer tells its lab files from the rest.
+        imported = import_files(
+            (), profile, process=[folder if len(paths) > 1 else folder / paths[0].relative_to(root)]
+        )
     # A folder may hold notes and pictures too.
     if imported.questions or not imported.batches:
         raise_faults(imported)
     by_row = all(table.shape in ("wide", "batch list") for table in imported.tables) and len(paths) == 1
     named = imported.cut in _NAMING_CUTS or len(paths) > 1
     return Arrival(paths[0], imported.batches, by_row, named, ages_given=False, whole=True), unended
-
-
-def imported_copies(
-    paths: Sequence[Path], root: Path, now: float, load: Callable[[list[Path]], Imported]
-) -> tuple[Imported, bool]:
-    with copies(paths, root, now) as (files, unended):
-        return load(files), unended
 
 
 def raise_faults(imported: Imported) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 from engine.errors import InputError
 from engine.importing.delimited import look_of_text
 from engine.importing.outcome import OpenQuestion
-from engine.importing.preview import preview
 from engine.importing.profile import Profile
+from engine.live.forms import Forms
 from engine.live.journal import Journal
 from engine.live.listing import RECENT_S, Listing, Stamp
 from engine.live.notices import Notices, unreadable
@@ -20,6 +20,7 @@ from engine.live.tail import UNENDED_S, Mark, is_packed, rotated_from
 
 BRIEF_S = 2.0  # a file that is caught between two writes is not yet trouble
 RETRY_BYTES_A_SECOND = 200_000  # a large file that cannot be understood is not read over and over
+MOST_SURVEYS = 5
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet")
 
 
@@ -40,6 +41,7 @@ class _File:
     not_before: float = 0.0
     failing_since: float | None = None
     left_out: int = 0
+    surveys: int = 0
 
 
 class Source:
@@ -50,9 +52,8 @@ class Source:
         self._journal, self._notices = journal, notices
         self._listing = Listing(root)
         self._files: dict[Path, _File] = {}  # the lively ones
-        self._forms: dict[str, str] = {}  # by look
+        self._forms = Forms(profile)
         self._last_of_look: dict[str, Path] = {}
-        self._together = profile.cut in ("list", "hand") or bool(profile.intervals)
         self._now, self._first_round, self._in_folder = 0.0, True, False
         self.reachable = False
 
@@ -62,8 +63,8 @@ class Source:
         waiting = (path for path, file in self._files.items() if file.reader and file.reader.unended)
         return {*waiting, *(path for path, file in self._files.items() if file.due_at is not None)}
 
-    def round(self, now: float) -> Iterator[Heard]:
-        """All that is new, as the files stand now."""
+    def round(self, now: float) -> Iterator[Heard | None]:
+        """All that is new, as the files stand now. None is a chance to pause."""
         self._now = now
         try:
             self._note_changes()
@@ -74,6 +75,11 @@ class Source:
         self.reachable, self._first_round = True, False
         self._notices.clear("source", f"{self._root} can be read now.")
         due = [path for path, file in self._files.items() if file.due_at is not None and file.due_at <= now]
+        for path in due:  # before any is read, as one may be a batch list that cuts the others
+            if not self._files[path].reader and not self._forms.together:
+                with suppress(OSError):
+                    self._forms.survey(path, _head(path))
+                yield None
         for path in due:
             yield from self._guarded(path, self._files[path])
         for path, file in self._files.items():
@@ -140,7 +146,7 @@ class Source:
             self._notices.stand(path, trouble)
 
     def _read(self, path: Path, file: _File) -> Iterator[Arrival]:
-        if file.reader:
+        if file.reader and not self._forms.together:
             try:
                 yield from self._read_lines(path, file, file.reader)
                 return
@@ -148,32 +154,44 @@ class Source:
                 file.reader = None
                 self._notices.tell(("replaced", path), f"{path.name} was replaced or cut, and is read anew.")
         yield from self._rotated(path, file)
-        head = Mark().read_on(path, 2**16) or b""
+        head, file.reader = _head(path), None
         if not head or (self._in_folder and head.startswith(HEADER_LINE)):
             return
-        look = "" if is_packed(head) else look_of_text(head)
-        if self._form(path, look) == "lines":
-            yield from self._close_predecessor(path, look)
+        if not is_packed(head):
+            self._forms.survey(path, head)
+        if self._forms.by_lines(head):
+            yield from self._close_predecessor(path, look_of_text(head))
             file.reader, file.left_out = TextReader(path, self._profile), 0
             with suppress(Replaced):  # changed once more, which the next round will see
                 yield from self._read_lines(path, file, file.reader)
-        else:
+        if not self._forms.by_lines(head):
+            file.reader = None
             yield self._read_whole(path, file)
 
     def _read_lines(self, path: Path, file: _File, reader: TextReader) -> Iterator[Arrival]:
-        yield from reader.read(path, file.stamp.size)
+        for arrival in reader.read(path, file.stamp.size):
+            if reader.left_out > file.left_out:
+                self._note_left_out(path, file, reader)
+            yield arrival
         if not self._in_folder and reader.mark.offset:
             self._journal.set_memo(
                 "mark", [reader.mark.offset, reader.mark.head.hex(), reader.mark.last.hex()]
             )
-        if reader.left_out > file.left_out:
-            file.left_out = reader.left_out
-            notice = f"{path.name}: {reader.left_out:,} row(s) so far have no time or batch that can be read."
-            self._notices.tell(("left out", path), notice)
+
+    def _note_left_out(self, path: Path, file: _File, reader: TextReader) -> None:
+        """Rows that do not fit may be the heading of another vessel's section."""
+        if file.surveys < MOST_SURVEYS:
+            file.surveys += 1
+            self._forms.survey(path, _head(path), again=True)
+        file.left_out = reader.left_out
+        if not self._forms.by_lines(_head(path)):
+            raise Replaced
+        notice = f"{path.name}: {reader.left_out:,} readings so far have no time or batch that can be read."
+        self._notices.tell(("left out", path), notice)
 
     def _read_whole(self, path: Path, file: _File) -> Arrival:
         paths, root = [path], path.parent
-        if self._together and self._in_folder:
+        if self._forms.together and self._in_folder:
             paths, root = [one for one in self._listing.files if one not in self._ignored], self._root
         arrival, unended = read_whole(paths, root, self._profile, self._now)
         for other in filter(None, map(self._files.get, paths)):
@@ -193,16 +211,6 @@ class Source:
                     yield from TextReader(path, self._profile).read(moved, moved.stat().st_size)
             self._journal.set_memo("mark", None)
 
-    def _form(self, path: Path, look: str) -> str:
-        """Whether a file can be read by "lines", or only "whole". A batch list has all read together."""
-        if look not in self._forms or not look:
-            tables = [table for table in preview(path, self._profile) if table.understood]
-            shapes = [table.choices.shape for table in tables]
-            self._together |= self._in_folder and "batch list" in shapes
-            if tables and look:
-                self._forms[look] = "lines" if shapes in (["wide"], ["long"]) else "whole"
-        return self._forms.get(look, "lines") if look and not self._together else "whole"
-
     def _close_predecessor(self, path: Path, look: str) -> Iterator[Arrival]:
         """Of a run of exports that never end their last line, each is finished once the next has come."""
         before, self._last_of_look[look] = self._last_of_look.get(look), path
@@ -219,6 +227,10 @@ class Source:
             if file.reader.unended:
                 trouble = f"{path.name} ends in a half-written line, which waits for its other half."
                 self._notices.stand(("unended", path), trouble)
+
+
+def _head(path: Path) -> bytes:
+    return Mark().read_on(path, 2**16) or b""
 
 
 def _same_run(before: Path, after: Path) -> bool:

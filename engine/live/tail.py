@@ -70,27 +70,24 @@ def rotated_from(path: Path, mark: Mark) -> list[Path]:
                 pattern, since = _numberless(moved), moved.stat().st_mtime
                 later = [f for f in beside if _numberless(f) == pattern and f.stat().st_mtime > since]
                 # Where the names differ in nothing but a number, they may as well be other vessels'.
-                return [moved, *sorted(later, key=lambda f: f.stat().st_mtime)][
-                    : 1 if pattern == _numberless(path) else None
-                ]
+                ours = later if pattern != _numberless(path) else []
+                return [moved, *sorted(ours, key=lambda other: other.stat().st_mtime)]
     return []
 
 
 @contextmanager
-def copies(paths: Sequence[Path], root: Path, now: float) -> Iterator[tuple[list[Path], bool]]:
-    """Private copies to import at leisure, and whether a half-written last line was left out of any."""
-    with TemporaryDirectory(prefix="brothcast-") as folder:
-        copied, unended = [], False
+def copies(paths: Sequence[Path], root: Path, now: float) -> Iterator[tuple[Path, bool]]:
+    """A private copy of `root` with these files in it, and whether a half-written last line was left out."""
+    with TemporaryDirectory(prefix="brothcast-") as scratch:
+        folder, unended = Path(scratch, root.name), False  # the importer can take a batch's name from it
         for path in paths:
-            data = path.read_bytes()
+            data, copy = path.read_bytes(), folder / path.relative_to(root)
             lines = data if is_packed(data) else whole_lines(data, data)
             if len(lines) < len(data) and now - path.stat().st_mtime < UNENDED_S:
                 data, unended = lines, True
-            # The importer can take a batch's name from the folder.
-            copied.append(Path(folder, root.name, path.relative_to(root)))
-            copied[-1].parent.mkdir(parents=True, exist_ok=True)
-            copied[-1].write_bytes(data)
-        yield copied, unended
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(data)
+        yield folder, unended
 
 
 def _numberless(path: Path) -> str:

@@ -115,7 +115,8 @@ class Watch:
         """One round. Nothing is predicted until all is read, as any file may hold a batch's earlier rows."""
         self._notices.now = now
         for heard in self._source.round(now):
-            self._intake.take(heard)
+            if heard:
+                self._intake.take(heard)
             yield None
         if self._lab:
             self._assayed |= self._lab.refresh(self.entries.values(), now)

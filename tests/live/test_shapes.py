@@ -1,5 +1,7 @@
 """Whatever the shape of the files, live predictions are those of the finished files, and come promptly."""
 
+import shutil
+
 import numpy as np
 import pytest
 import xlsxwriter
@@ -191,3 +193,22 @@ def test_lab_results_are_fed_back_as_in_predict_but_a_half_written_one_is_not(fo
     batch = imported(path, lab=[lab])["B0"]
     assert_same(watch.shown("B0"), model().predict(batch, 2.0))
     assert not np.allclose(watch.shown("B0").value, model().predict(batch).value)
+
+
+@pytest.mark.parametrize("name", ["dasgip_v4.csv", "wincc_tag_log.csv", "infors_eve.csv", "yeast_runs"])
+def test_real_exports_give_the_readings_of_an_import(shared, folder, watching, name):
+    source, path = shared / "exports" / name, folder / name
+    watch = watching(path)
+    if source.is_dir():
+        shutil.copytree(source, path)
+    for third in () if source.is_dir() else (1, 2, 3):
+        path.write_bytes(source.read_bytes()[: source.stat().st_size * third // 3])
+        watch.poll()
+    watch.poll()
+    watch.poll(after_s=40)
+    found = sorted((watch.watch.batch(one).readings for one in watch.watch.entries), key=len)
+    expected = sorted((batch.readings for batch in imported(source).values()), key=len)
+    assert [len(readings) for readings in found] == [len(readings) for readings in expected]
+    for ours, theirs in zip(found, expected, strict=True):
+        np.testing.assert_allclose(ours.age, theirs.age)
+        assert np.nansum(ours.value) == pytest.approx(np.nansum(theirs.value))
