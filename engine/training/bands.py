@@ -10,7 +10,7 @@ from engine.training.residuals import Residuals, conformal_multiple
 from engine.validation.training_set import TrainingSet
 
 SMOOTHING = 0.03  # of a batch, with plenty of assays
-# In assays: the weight of what was believed before each pass of smoothing. It decides where assays are sparse.
+# In assays: the weight of what was believed before each pass of smoothing. It rules where assays are sparse.
 PRIORS = 2.0, 15.0
 TAIL_SMOOTHING, TAIL_PRIOR = 0.12, 80.0  # a tail's shape takes far more assays to learn than a scale
 
@@ -56,7 +56,7 @@ def _smooth_variances(data: TrainingSet, counts: FloatArray, squares: FloatArray
 
 
 def _tail_factors(data: TrainingSet, steps: IntArray, sizes: FloatArray) -> FloatArray:
-    """By step. Large errors are rarer at some ages than at others, and the band should hold in every phase."""
+    """By step. Large errors are rarer at some ages than others, and the band should hold in every phase."""
     knots, overall, logs = np.linspace(0, data.steps - 1, 11), np.quantile(sizes, COVERAGE) + 0.1, []
     for knot in knots:
         weights = np.exp(-0.5 * ((steps - knot) / (TAIL_SMOOTHING * data.steps)) ** 2) + 1e-12

@@ -29,7 +29,8 @@ class _Sequences:
         rows = [own[:: -(-len(own) // MOST_ASSAYS)] for own in rows]
         scaled = residuals.error / at(band.scale, residuals.step)
         steps, errors = (
-            stacked([c[own] for own in rows], max(map(len, rows))) for c in (residuals.step, scaled)
+            stacked([c[own] for own in rows], max(map(len, rows)))
+            for c in (residuals.step.astype(float), scaled)
         )
         self._real, self._errors = ~np.isnan(steps), np.nan_to_num(errors)
         self._steps = steps[self._real].astype(int)
@@ -48,7 +49,7 @@ class _Sequences:
         """The same, against the band as it would have stood."""
         surprise, squares = self.innovations(process)[0], np.zeros(self._real.shape)
         squares[self._real] = surprise**2
-        widened = widening(squares.cumsum(axis=1) - squares, np.arange(squares.shape[1]))[self._real]
+        widened = widening(squares.cumsum(axis=1) - squares, np.arange(self._real.shape[1]))[self._real]
         return Residuals(np.nonzero(self._real)[0], self._steps, surprise / widened)
 
 

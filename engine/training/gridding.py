@@ -34,7 +34,7 @@ def choose_grid(
     intervals, silences = _reading_rhythm(batches, spellings, progress)
     duration = float(np.median([batch.duration for batch in batches]))
     finest = max(min(intervals.values(), default=0.0), duration / MOST_STEPS)
-    step_h = float(ROUND_STEPS_H[min(np.searchsorted(ROUND_STEPS_H, 0.99 * finest), len(ROUND_STEPS_H) - 1)])
+    step_h = float(np.take(ROUND_STEPS_H, np.searchsorted(ROUND_STEPS_H, 0.99 * finest), mode="clip"))
     recorded = [
         Recorded(
             name,
@@ -88,7 +88,7 @@ def _reading_rhythm(
                 gaps = np.diff(ages, append=batch.duration)
                 silences[name].append(gaps.max())
                 if len(ages) > 2:
-                    intervals[name].append(np.median(gaps[:-1]))
+                    intervals[name].append(float(np.median(gaps[:-1])))
     return _medians(intervals), _medians(silences)
 
 

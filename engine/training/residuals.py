@@ -41,12 +41,11 @@ def conformal_multiple(errors: FloatArray, batch: IntArray) -> float:
     """
     _, position, counts = np.unique(batch, return_inverse=True, return_counts=True)
     votes, sizes = 1 / counts[position] / len(counts), np.abs(errors)
-    mean_square = max(votes @ errors**2, 1e-12)
+    mean_square = max(float(votes @ errors**2), 1e-12)
     # Errors that go together within a batch count for fewer.
     shared = np.mean((np.bincount(position, errors) / counts) ** 2) / mean_square
     independent = np.clip(len(counts) / max(shared, 1e-3), len(counts), len(errors))
-    order = np.argsort(sizes)
-    quantile = sizes[order][min(np.searchsorted(votes[order].cumsum(), COVERAGE), len(sizes) - 1)]
+    quantile = np.quantile(sizes, COVERAGE, weights=votes, method="inverted_cdf")
     student = stdtrit(independent, (1 + COVERAGE) / 2) * np.sqrt(mean_square)
     trust = independent / (independent + ERRORS_FOR_A_QUANTILE)
     return float(trust * quantile + (1 - trust) * student)

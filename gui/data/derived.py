@@ -25,7 +25,8 @@ class DerivedEditor(QWidget):
         self.signals, self._shown = list(signals), {name: name for name in names}
         self.table, self.operation = TableView("Derived signals"), choice("Operation", 16)
         self.first, self.second = choice("First signal"), choice("Second signal")
-        self.name = QLineEdit(placeholderText="Its name (optional)", accessibleName="Name of the new signal")
+        self.name = QLineEdit(placeholderText="Its name (optional)")
+        self.name.setAccessibleName("Name of the new signal")
         self.add, self._remove = (
             button("Add", self._add),
             button("Remove selected", self._remove_selected, "quiet"),

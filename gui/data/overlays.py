@@ -115,7 +115,8 @@ class Overlays(QWidget):
 
     def _results(self, batches: Sequence[Batch]) -> Curve:
         """An end-of-batch result stands at its batch's end."""
-        name, points = self.quality.currentData() or "", []
+        name = self.quality.currentData() or ""
+        points: list[tuple[float | None, float | None]] = []
         for batch in batches:
             timed = [(assay.drawn_at, assay.value) for assay in batch.assays_of(name)]
             points += timed or [(batch.duration, batch.final_value(name))]

@@ -32,7 +32,7 @@ class BatchesTab(QWidget):
 
     def fill(self, imported: Imported) -> None:
         profile = self._draft.profile
-        offer(self.cut, {**CUTS}, profile.cut or imported.cut)
+        offer(self.cut, CUTS, profile.cut or imported.cut)
         signals = [*filter(None, [profile.state_signal]), *signal_names(imported.batches)]
         offer(
             self.state,
@@ -57,8 +57,12 @@ class BatchesTab(QWidget):
 
     def _draw(self) -> None:
         dialog = HandDialog(self._draft, self)
-        dialog.rejected.connect(lambda: self._draft.imported and self.fill(self._draft.imported))
+        dialog.rejected.connect(self._refill)
         dialog.open()
+
+    def _refill(self) -> None:
+        if self._draft.imported:
+            self.fill(self._draft.imported)
 
 
 def _row(batch: Batch) -> tuple[Cell, ...]:

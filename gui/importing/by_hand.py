@@ -18,7 +18,7 @@ from gui.widgets.dialogs import ok_and_cancel
 from gui.widgets.layout import STRETCH, button, choice, column, offer, row
 from gui.widgets.numbers import hours_box
 from gui.widgets.panels import Banner
-from gui.widgets.table import TableView
+from gui.widgets.table import Cell, TableView
 from gui.widgets.text import Label
 
 
@@ -43,7 +43,8 @@ class HandDialog(QDialog):
             TableView("Batches"),
             Banner(),
         )
-        self.name = QLineEdit(accessibleName="Batch name")
+        self.name = QLineEdit()
+        self.name.setAccessibleName("Batch name")
         self.start, self.end = hours_box("Start", 1e6, 2), hours_box("End", 1e6, 2)
         self.add = button("Add a batch", self._add_next)
         self._line = self.plot.add(Line())
@@ -154,7 +155,9 @@ class HandDialog(QDialog):
             self._list(None)
 
     def _list(self, selected: _Drawn | None) -> None:
-        rows = [(one.name, *map(float, one.region.getRegion()), one.stretch.name) for one in self.drawn]
+        rows: list[tuple[Cell, ...]] = [
+            (one.name, *map(float, one.region.getRegion()), one.stretch.name) for one in self.drawn
+        ]
         self.table.fill(("Batch", "From (h)", "To (h)", "Recording"), rows)
         if selected:
             self.table.select(self.drawn.index(selected))

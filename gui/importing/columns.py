@@ -19,7 +19,7 @@ class ColumnsTab(QWidget):
         self._draft, self._shown = draft, Preview("", "")
         self.table, self.role = TableView("Columns"), choice("What the selected columns are", 24)
         self.rename = button("Rename…", self._ask_name)
-        offer(self.role, {**ROLES})
+        offer(self.role, ROLES)
         changing = row(Label("The selected columns are"), self.role, self.rename, STRETCH)
         column((self.table, 1), changing, on=self, margin=6)
         self.table.chosen.connect(self._follow_selection)

@@ -10,7 +10,7 @@ from gui.importing.asking import ask_files, ask_folder
 from gui.importing.draft import Draft
 from gui.widgets.layout import button, choice, offer, row
 from gui.widgets.panels import Card
-from gui.widgets.table import TableView
+from gui.widgets.table import Cell, TableView
 from gui.widgets.text import Label
 
 MOST_COLUMNS = 60
@@ -72,7 +72,9 @@ class RawFile(Card):
     def _show(self) -> None:
         table = self.table
         width = min(max(map(len, table.cells), default=0), MOST_COLUMNS)
-        rows = [(n, *cells[:width], *[""] * (width - len(cells))) for n, cells in enumerate(table.cells, 1)]
+        rows: list[tuple[Cell, ...]] = [
+            (n, *cells[:width], *[""] * (width - len(cells))) for n, cells in enumerate(table.cells, 1)
+        ]
         self.cells.fill(("", *map(str, range(1, width + 1))), rows)
         self._note.setText(table.refusal or " ".join(table.notes[:2]))
         self._note.setVisible(bool(self._note.text()))

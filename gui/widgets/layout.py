@@ -1,7 +1,7 @@
 """Rows, columns and buttons in one call each."""
 
-from collections.abc import Callable
-from typing import Literal, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -101,7 +101,7 @@ def choice(name: str, characters: int = 12) -> QComboBox:
     return box
 
 
-def offer(box: QComboBox, entries: dict[object, str], wanted: object = None) -> None:
+def offer(box: QComboBox, entries: Mapping[Any, str], wanted: object = None) -> None:
     """Refill a list with texts by key, silently. It shows `wanted`, or else what it showed, or the first."""
     keys = list(entries)
     chosen = next((key for key in (wanted, box.currentData()) if key in entries), None)

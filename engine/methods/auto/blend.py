@@ -40,7 +40,7 @@ def fit(data: TrainingSet, settings: Settings, progress: Progress) -> Fit:
 
 def _held_out_averages(data: TrainingSet, progress: Progress) -> list[FloatArray]:
     """The other batches' average curve, at each batch's targets."""
-    averages = {}
+    averages: dict[int, FloatArray] = {}
     for (train, test), _ in each(inner_folds(data, AVERAGE_FOLDS), progress):
         curve = data.subset(train).quality_course.mean[:, 0]
         averages |= {position: at(curve, data.batches[position].target_steps) for position in test.tolist()}

@@ -43,7 +43,7 @@ def posterior(features: FloatArray, assays: Assays, noise: FloatArray) -> Poster
         covariance = flat @ flat.T
         covariance.reshape(batches, width, batches, width)[own, :, own] += noise
         inverse = _inverse(covariance)
-        gain = (inverse @ flat).reshape(features.shape)
+        gain: FloatArray = (inverse @ flat).reshape(features.shape)
         pull = (inverse @ y.ravel()).reshape(y.shape)
         blocks = inverse.reshape(batches, width, batches, width)[own, :, own]
         return Posterior(flat.T @ pull.ravel(), pull, gain, blocks)
@@ -86,7 +86,8 @@ class Regression:
 
     def tuned(self, sample: Sample, progress: Progress) -> FloatArray:
         """The most probable knobs, by resilient propagation: the slopes differ too much in size to follow."""
-        knobs, before, doubt = np.zeros(self.knobs), np.zeros(self.knobs), np.zeros(sample.real.shape)
+        doubt: FloatArray = np.zeros(sample.real.shape)
+        knobs, before = np.zeros((2, self.knobs))
         strides = np.full(self.knobs, FIRST_STRIDE)
         for _ in each(range(ROUNDS), progress):
             slopes, fitted = self.slopes(knobs, sample, doubt)
@@ -110,7 +111,8 @@ class Regression:
         """Each term's (batches + 1, features): fitted without each batch in turn, and last on them all."""
         blocks = [term.features(knobs[own], sample)[0] for term, own in self.terms]
         features, noise = np.concatenate(blocks, axis=2), noise_of(knobs, sample)[0]
-        fitted, doubt = posterior(features, sample, noise), np.zeros(sample.real.shape)
+        fitted = posterior(features, sample, noise)
+        doubt: FloatArray = np.zeros(sample.real.shape)
         for _ in range(2):  # the neighbours of a wild assay look wild too, until it is doubted
             doubt = _doubt(fitted, sample, doubt)
             if doubt.any():

@@ -63,7 +63,7 @@ class Scales:
         """Each signal's mean, its deviation from that, and its deviation from the normal course."""
         signals, course = [batch.signals for batch in self.data.batches], self.data.standardise.mean
         rows = sum(map(len, signals))
-        mean = sum(x.sum(axis=0) for x in signals) / rows
+        mean = np.sum([x.sum(axis=0) for x in signals], axis=0) / rows
         overall = np.sqrt(sum(((x - mean) ** 2).sum(axis=0) for x in signals) / rows)
         around = np.sqrt(sum(((x - at(course, np.arange(len(x)))) ** 2).sum(axis=0) for x in signals) / rows)
         overall[overall <= 1e-9 * np.abs(mean)] = np.inf
@@ -86,7 +86,7 @@ class Scales:
 
 def learned_steps(batch: GridBatch, data: TrainingSet) -> tuple[IntArray, FloatArray]:
     """The steps and values of the assays that are learned from."""
-    count = max(1, np.count_nonzero(batch.target_steps < LONGEST * data.typical_steps))
+    count = max(1, int(np.count_nonzero(batch.target_steps < LONGEST * data.typical_steps)))
     kept = np.linspace(0, count - 1, min(count, MOST_ASSAYS)).round().astype(int)
     return batch.target_steps[kept], batch.targets[kept]
 
