@@ -7,9 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.batch import Batch, name_key
 from engine.model.recipe import Recipe
-from engine.project.history import count_of_batches
 from engine.project.snapshot import Snapshot
-from engine.quantities import labelled
+from engine.quantities import count_of_batches, labelled
 from gui.train.jobs import Quality, qualities_of
 from gui.train.method import MethodPicker
 from gui.widgets.checklist import CheckList
