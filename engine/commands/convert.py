@@ -23,6 +23,7 @@ from engine.importing.listing import UNDERSTOOD, listed
 from engine.importing.loading import load_tracks
 from engine.importing.profile import Profile
 from engine.progress import Progress, each, within
+from engine.quantities import counted
 from engine.spreadsheet import safe_cell
 
 _USERS_TEXT = [UNDERSTOOD.index(name) for name in ("batch", "signal", "unit")]
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     if understood.tracks and not imported.questions:
         _write_out(understood, profile, args.out, within(console.progress, 0.4, 1))
         readings = sum(table.readings for table in imported.tables)
-        console.warn(f"Read {readings:,} readings from {len(imported.tables):,} table(s).")
+        console.warn(f"Read {counted(readings, 'reading')} from {counted(len(imported.tables), 'table')}.")
     stop_if_incomplete(imported)
     if not understood.tracks:
         raise InputError(

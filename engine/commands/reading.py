@@ -1,7 +1,6 @@
 """The options and the rules of every command that reads plant files."""
 
 import argparse
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,8 +8,10 @@ from engine.batch import Batch
 from engine.commands.console import Console
 from engine.errors import InputError
 from engine.importing.importer import import_files
+from engine.importing.ledger import some_of
 from engine.importing.outcome import Imported, OpenQuestion
 from engine.importing.profile import DATE_ORDERS, HOURS_IN, UNIT_ANSWERS, Choices, Profile
+from engine.quantities import counted
 
 _DECIMALS = {"point": ".", "comma": ","}
 
@@ -27,10 +28,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_data_arguments(parser: argparse.ArgumentParser, lab_required: bool) -> None:
-    for flag, required, what in [
-        ("--process", True, "process signals"),
-        ("--lab", lab_required, "lab results"),
-    ]:
+    """A --process folder may hold the lab's files too, so only the import shows that they are missing."""
+    parser.set_defaults(lab_required=lab_required)
+    for flag, what in [("--process", "process signals"), ("--lab", "lab results")]:
         parser.add_argument(
             flag,
             metavar="FILE",
@@ -38,7 +38,7 @@ def add_data_arguments(parser: argparse.ArgumentParser, lab_required: bool) -> N
             nargs="+",
             action="extend",
             default=[],
-            required=required,
+            required=flag == "--process",
             help=f"files or folders of {what}",
         )
     add_reading_options(parser)
@@ -65,23 +65,44 @@ def profile_from(args: argparse.Namespace) -> Profile:
 def load_batches(args: argparse.Namespace, console: Console) -> list[Batch]:
     """The batches of --process and --lab. A result from fewer files than were named would mislead."""
     imported = import_files((), profile_from(args), console.progress, process=args.process, lab=args.lab)
-    warn_of_losses(imported, console)
     stop_if_incomplete(imported)
     if not imported.batches:
-        raise InputError(
-            "No batch was found in the --process files. See what they hold with: brothcast convert FILE"
-        )
+        causes = [refusal.message for refusal in imported.refusals[:3]]
+        advice = "No batch was found in the --process files. See what they hold with: brothcast convert FILE"
+        raise InputError("\n".join([*causes, advice]))
+    if args.lab_required and not any(batch.assays for batch in imported.batches):
+        raise _no_assays(imported)
+    warn_of_losses(imported, console)
     return list(imported.batches)
+
+
+def _no_assays(imported: Imported) -> InputError:
+    if not imported.unmatched:
+        causes = [refusal.message for refusal in imported.refusals[:3]]
+        return InputError("\n".join([*causes, "These files hold no lab results. Give some with --lab FILE."]))
+    batches = some_of([batch.name for batch in imported.batches], 3)
+    return InputError(
+        f"{_unmatched(imported)[0]} The batches are: {batches}. Name them alike in both files, "
+        'in a column headed "batch".'
+    )
+
+
+def _unmatched(imported: Imported) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for assay in imported.unmatched:
+        groups.setdefault((assay.place, assay.reason), []).append(assay.batch)
+    return [
+        f"{place}: {counted(len(names), 'lab result')}"
+        + (f" (of {some_of(list(filter(None, names)), 3)})" if any(names) else "")
+        + f" found no batch: {reason}."
+        for (place, reason), names in groups.items()
+    ]
 
 
 def warn_of_losses(imported: Imported, console: Console) -> None:
     passed_over = [refusal.message for refusal in imported.refusals if not refusal.named]
-    for line in [*passed_over, *imported.notes, *imported.left_out]:
+    for line in [*passed_over, *imported.notes, *imported.left_out, *_unmatched(imported)]:
         console.warn(str(line))
-    groups = Counter((assay.place, assay.batch, assay.reason) for assay in imported.unmatched)
-    for (place, batch, reason), count in groups.items():
-        named = f' of "{batch}"' if batch else ""
-        console.warn(f"{place}: {count:,} lab result(s){named} found no batch: {reason}.")
 
 
 def stop_if_incomplete(imported: Imported) -> None:

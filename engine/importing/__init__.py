@@ -4,7 +4,7 @@
           -> tables            tables, sections, headings
           -> a layout each     guessing, survey, roles, words, shapes (add a shape there)
           -> records           records, numbers, flags, clocks, stamps, date_order, zones
-          -> tracks            tracks, kinds, given_kinds (`loading` runs all of the above)
+          -> tracks            tracks, kinds, given_kinds, labelling (`loading` runs all of the above)
           -> batches           cutting, runs, listed, grouping, phases, assembly, naming, names
           -> with assays       joining, crosswise, assays
 

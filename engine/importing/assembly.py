@@ -135,7 +135,7 @@ def _without_repeats(readings: Readings, place: str, ledger: Ledger) -> Readings
     earlier, later = order[:-1][again], order[1:][again]
     one, other = readings.value[earlier], readings.value[later]
     same = (one == other) | (np.isnan(one) & np.isnan(other))
-    ledger.leave_out(place, same.sum(), "readings that were there twice")
+    ledger.leave_out(place, same.sum(), "repeated readings")
     if not same.all():
         ledger.note(place, "some signals have different values for one moment, of which the later row holds.")
     kept = np.delete(np.arange(len(readings)), later[same])

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -72,6 +73,17 @@ class Labels:
 
     def at(self, row: int) -> str:
         return self.names[self.codes[row]]
+
+
+def combinations(columns: Sequence[Labels]) -> tuple[IntArray, list[tuple[str, ...]]]:
+    """The distinct rows of several columns, and each row's position among them."""
+    codes = columns[0].codes
+    keys: list[tuple[str, ...]] = [(name,) for name in columns[0].names]
+    for column in columns[1:]:
+        codes, pairs = pd.factorize(codes.astype(np.int64) * len(column.names) + column.codes)
+        found = [divmod(int(pair), len(column.names)) for pair in pairs]
+        keys = [(*keys[key], column.names[name]) for key, name in found]
+    return codes, keys
 
 
 def place_of(path: Path) -> str:

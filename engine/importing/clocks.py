@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,10 @@ def numbering_of(numbers: FloatArray) -> str:
     return next((name for name, (start, end, _) in NUMBERINGS.items() if start <= low <= high <= end), "")
 
 
+def is_hour_of_day(heading: str) -> bool:
+    return words.words_of(heading) == "hour"
+
+
 def read_clocks(
     table: Table, layout: Layout, hints: DateHints, previous: float, progress: Progress
 ) -> tuple[dict[int, Clock], str | None]:
@@ -81,9 +86,11 @@ def read_hours(cells: Cells, column: Column, progress: Progress) -> FloatArray:
         clock = read_stamps(cells, progress)
         # A cell in another unit than the column's stays unread.
         unit = words.TIME_UNITS[next((u for u, size in HOURS_IN.items() if size == column.hours), "h")]
-        bare = pc.replace_substring_regex(cells, rf"(?i)^({unit})\s*|\s*({unit})$", "")
+        bare = pc.replace_substring_regex(cells, rf"(?i)^({unit}|t\s*=?)\s*|\s*({unit})$", "")
         worded = plain_numbers(bare, column.decimal) * (column.hours or np.nan)
-        hours = np.where((clock.date == 0) & np.isfinite(clock.time), clock.time / HOUR, worded)
+        in_minutes = re.search("(?i)(?<!:)\\b(mm?|min):s", column.heading)
+        clocked = clock.time / HOUR / (60 if in_minutes else 1)
+        hours = np.where((clock.date == 0) & np.isfinite(clocked), clocked, worded)
     return hours
 
 
@@ -100,7 +107,8 @@ def _written(table: Table, layout: Layout, column: Column, progress: Progress) -
     if partner := _time_of_day_beside(column, layout):
         cells = table.body[partner.index]
         clock = read_stamps(cells, progress)
-        time = np.where(np.isnan(clock.time), np.round(plain_numbers(cells, ".") * DAY, -3), clock.time)
+        number = plain_numbers(cells, partner.decimal) * (HOUR if is_hour_of_day(partner.name) else DAY)
+        time = np.where(np.isnan(clock.time), np.round(number, -3), clock.time)
         # A batch list may give some days without their hour; a reading without one has no time.
         time = time if column.role == "time" else np.nan_to_num(time)
         return Written(written.date, written.time // DAY * DAY + time, clock.offset)

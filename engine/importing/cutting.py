@@ -19,6 +19,7 @@ from engine.importing.runs import Piece, Run, pieces_of
 from engine.importing.stamps import HOUR
 from engine.importing.tracks import Track
 from engine.progress import Progress, each
+from engine.quantities import counted
 
 
 @dataclass
@@ -73,7 +74,9 @@ def _point_out_bad_states(track: Track, ledger: Ledger) -> None:
     bad = records.status[(records.status != OK) & is_signal[records.signal]]
     if len(bad):
         commonest = records.statuses[int(np.bincount(bad).argmax())]
-        ledger.note(track.place, f"{len(bad):,} readings have no usable value and start gaps ({commonest}).")
+        ledger.note(
+            track.place, f"a gap starts at {counted(len(bad), 'reading')} with no usable value ({commonest})."
+        )
 
 
 def _whole(track: Track) -> list[Piece]:

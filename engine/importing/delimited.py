@@ -28,7 +28,7 @@ def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool)
         head = file.read(HEAD_BYTES)
     look = look_of_text(head)
     choices = profile.choices_for(look, path.name)
-    encoding = encoding_of(head, choices)
+    encoding = encoding_of(head if head_only else _beyond_ascii(path, progress) or head, choices)
     size, grids = path.stat().st_size, []
     try:
         delimiter = delimiter_of(codecs.getincrementaldecoder(encoding)().decode(head), choices)
@@ -63,6 +63,14 @@ def encoding_of(head: bytes, choices: Choices) -> str:
     except LookupError as error:
         raise InputError(f'there is no encoding "{name}". Choose one such as utf-8 or cp852.') from error
     return codecs.lookup(name).name
+
+
+def _beyond_ascii(path: Path, progress: Progress) -> bytes:
+    """An export sorted by tag may have its first "°C" far down, and ASCII looks alike in every encoding."""
+    with path.open("rb") as file:
+        while (block := file.read(HEAD_BYTES)) and block.isascii():
+            progress(0.0, "")
+    return block
 
 
 def wrong_encoding(encoding: str) -> InputError:
@@ -103,14 +111,19 @@ def _split_cells(block: str, delimiter: str) -> Grid:
 
 
 def _split_even_rows(block: str, delimiter: str) -> Grid:
-    data = block.encode()
+    data, quoted = block.encode(), '"' in block
     names = [
         str(index) for index in range(len(next(csv.reader([block[: block.find("\n")]], delimiter=delimiter))))
     ]
     table = arrow_csv.read_csv(
         pa.py_buffer(data),
         arrow_csv.ReadOptions(column_names=names or ["0"], use_threads=False, block_size=len(data) + 1),
-        arrow_csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        arrow_csv.ParseOptions(
+            delimiter=delimiter,
+            quote_char=quoted and '"',
+            newlines_in_values=quoted,
+            ignore_empty_lines=False,
+        ),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names or ["0"], pa.string()), check_utf8=False),
     )
     return [trimmed(column) for column in table.columns]

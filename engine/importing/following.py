@@ -13,6 +13,7 @@ from engine.importing import grouping, phases
 from engine.importing.assembly import opens_with_zeros, started_at
 from engine.importing.cells import Labels
 from engine.importing.growing import GrowingTable
+from engine.importing.labelling import with_logged_labels
 from engine.importing.ledger import Ledger
 from engine.importing.names import vessel_prefix
 from engine.importing.naming import Naming
@@ -20,7 +21,7 @@ from engine.importing.numbers import OK
 from engine.importing.outcome import OpenQuestion
 from engine.importing.profile import Profile
 from engine.importing.runs import Piece, Run, pieces_of
-from engine.importing.tracks import Track, with_logged_labels
+from engine.importing.tracks import Track
 
 _Part = tuple[FloatArray, list[str], IntArray, FloatArray]  # ages, names, positions in them, values
 

@@ -69,7 +69,8 @@ def split_at_restarts(piece: Piece) -> list[Piece]:
     in_file = np.sort(piece.chosen)
     time = track.time[in_file]
     steps = np.diff(time)
-    restarts = np.flatnonzero((time[1:] - piece.first <= piece.step) & (steps < -3 * piece.step)) + 1
+    near_start = time[1:] - piece.first <= np.maximum(piece.step, -steps / 4)
+    restarts = np.flatnonzero(near_start & (steps < -3 * piece.step)) + 1
     parts = np.split(in_file, restarts)
     if not len(restarts) or any((np.diff(track.time[part]) < 0).any() for part in parts):
         return [piece]  # its rows are merely out of order

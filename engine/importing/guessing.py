@@ -1,5 +1,6 @@
 """Settling a table's layout: the user's choices where there are any, and guesses for the rest."""
 
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -34,6 +35,7 @@ def guess_layout(table: Table, choices: Choices, ledger: Ledger, progress: Progr
     if len(having(roles, *_VALUE_ROLES)) > MAX_SIGNALS:
         raise too_many_signals()
     _refuse_split_numbers(table, surveys, roles, choices)
+    _refuse_lost_hours(roles)
     tidy = any(is_tidy_age(survey) for survey in having(roles, "elapsed"))
     decimal = choices.decimal or _decimal(table, surveys)
     columns = tuple(_column(table, survey, roles, choices, decimal, tidy) for survey in surveys)
@@ -94,6 +96,17 @@ def _refuse_split_numbers(table: Table, surveys: list[Survey], roles: Roles, cho
             f'the row "{line[:80]}" has more fields than the header. '
             "Write its numbers with a decimal point, or give the last column a heading."
         )
+
+
+def _refuse_lost_hours(roles: Roles) -> None:
+    """Excel shows a stamp with milliseconds as 34:56.7, and saves only that."""
+    for survey in having(roles, "time", "elapsed")[:1]:
+        shortened = all(re.fullmatch(r"\d\d:\d\d[.,]\d", text) for text in survey.distinct)
+        if shortened and survey.texts != sorted(survey.texts):
+            raise InputError(
+                f'column "{survey.heading.text}" has only minutes and seconds, such as {survey.texts[0]}: '
+                "a spreadsheet has probably dropped the date and the hour. Import the original export."
+            )
 
 
 def _implied_shape(choices: Choices) -> str | None:

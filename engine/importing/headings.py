@@ -9,7 +9,7 @@ from engine.batch import name_key
 from engine.importing import words
 from engine.importing.cells import is_filled, rows_of
 from engine.importing.profile import Choices
-from engine.importing.tables import Holds, Row, Table, count_filled, holds, names_a_key
+from engine.importing.tables import Holds, Row, Table, count_filled, holds, is_about_signals, names_a_key
 
 _MEASURED = words.Words("value|pv|actual|ist|istwert|wert|result|结果")
 _ASPECT = words.Words("value|pv|actual|set point|sp|output|out|mode|soll|sollwert|istwert|min|max|mean|avg")
@@ -44,7 +44,7 @@ def read_header(table: Table, choices: Choices) -> Header:
         first = min(max(choices.title_rows - table.top, 0), len(above))
     else:
         first = _first_header_row(above, len(table.body))
-    header = [row for row in above[first:] if any(row)]
+    header = [row for row in above[first:] if any(row) and not is_about_signals(row)]
     named = _names_and_units(header) if header else [("", "")] * len(table.body)
     return Header(_distinct(_over_their_cells(named, table)), table.top + first, len(above) - first)
 
@@ -73,7 +73,7 @@ def _first_header_row(above: Sequence[Row], width: int) -> int:
 
 def _says_too_little(row: Row, upper: Row) -> bool:
     names = [cell for cell in row[1:] if cell]
-    if len(set(names)) < len(names) or all(words.VALUE.are(name) for name in names):
+    if is_about_signals(row) or len(set(names)) < len(names) or all(words.VALUE.are(name) for name in names):
         return True
     return (_is_units(row) and not _is_units(upper)) or (count_filled(row) < count_filled(upper) > 2)
 
@@ -131,6 +131,8 @@ def _over_their_cells(named: list[tuple[str, str]], table: Table) -> list[tuple[
     first_row = rows_of(table.body, 0, 1)[0]
     if words.TIME.are(names[0][0]) and holds(first_row[0]) != Holds.DATE == holds(first_row[1]):
         used = used[1:]  # row numbers, which have no heading
+    elif len(used) == len(names) + 1 and tuple(map(holds, first_row[:2])) == (Holds.DATE, Holds.CLOCK):
+        names.insert(1, ("Time", ""))  # the separator, a space, has parted the stamp
     if len(used) != len(names):
         return named
     moved = dict(zip(used, names, strict=True))

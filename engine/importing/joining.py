@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import FloatArray, IntArray
 from engine.batch import Assay, Batch
 from engine.importing.assays import averaged, limit_of, sample_key
-from engine.importing.cells import Labels
+from engine.importing.cells import Labels, combinations
 from engine.importing.clocks import zone_question
 from engine.importing.ledger import Ledger
 from engine.importing.names import Directory, core_key, id_key
@@ -45,6 +45,8 @@ def join_rows(
             joined[track] = finder.join(track, share)
         except OpenQuestion as stop:
             ledger.questions.append(stop.question)
+        else:
+            _point_out_doubtful_times(track, joined[track], finder.duration, ledger)
     return joined
 
 
@@ -82,6 +84,17 @@ def written_label(track: Track, row: int) -> str:
     rows = track.records.rows
     labels = rows.batch or rows.vessel
     return labels.at(row) if labels else ""
+
+
+def _point_out_doubtful_times(track: Track, rows: Joined, durations: FloatArray, ledger: Ledger) -> None:
+    clock, joined = track.records.rows.clock, (rows.batch >= 0) & np.isfinite(rows.age)
+    if clock is None or track.layout.first("elapsed") or not joined.any():
+        return
+    if (rows.age[joined] > durations[rows.batch[joined]] + 24).any():
+        text = "some results are dated days after their batch's readings. Check that this is the time drawn."
+        ledger.note(track.place, text)
+    elif not (clock.instant[joined] % DAY).any():
+        ledger.note(track.place, "its dates have no time of day, so its samples count as drawn at midnight.")
 
 
 def _gaining(batch: Batch, gains: list[tuple[Track, Assay, str]]) -> Batch:
@@ -148,7 +161,12 @@ class _Finder:
         """Each row's batch by name, and why those at -1 have none: empty if the time may yet tell."""
         rows = track.records.rows
         if rows.batch and any(rows.batch.names):
-            return self._look_up(rows.batch, within=False), "no batch has this name"
+            named = self._look_up(rows.batch, within=False)
+            if rows.vessel:
+                codes, pairs = combinations([rows.batch, rows.vessel])
+                on_vessel = self._look_up(Labels(codes, [" ".join(pair) for pair in pairs]), within=False)
+                named = np.where(named < 0, on_vessel, named)
+            return named, "no batch has this name"
         for samples in rows.samples:
             named = self._look_up(samples, within=True, timed=track.by_clock or rows.hours is not None)
             if (named >= 0).any():

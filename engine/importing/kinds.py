@@ -24,7 +24,9 @@ def guess_kind(layout: Layout, found: Sequence[Records]) -> tuple[str, str]:
     count, step, regular = _pace(records)
     kind = _by_headings(layout, records) or ("process" if count > 150 and regular else "")
     often = regular and step < 15 * MINUTE
-    if not kind and not often and any(words.SAMPLE.are(column.name) for column in layout.columns):
+    # Loggers also count their rows under "Sample", but only a lab gives its samples names.
+    named = any(not name.isdigit() for samples in records.rows.samples for name in samples.names if name)
+    if not kind and (named or (not often and any(words.SAMPLE.are(c.name) for c in layout.columns))):
         kind = "lab"
     if kind := kind or _by_names([series.name for series in records.series], often):
         return kind, "strong"

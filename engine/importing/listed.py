@@ -23,7 +23,7 @@ def listed_runs(lists: Sequence[Track], ledger: Ledger) -> list[Run]:
                 vessel = rows.vessel.at(row) if rows.vessel else ""
                 runs.setdefault(name_key(name), Run(name, vessel=vessel)).listed.append((track, reading))
             else:
-                ledger.leave_out(track.place, 1, "entries with no batch")
+                ledger.leave_out(track.place, 1, "values with no batch")
     for run in runs.values():
         _set_times(run, ledger)
     return list(runs.values())

@@ -14,13 +14,14 @@ from engine.importing.cells import NoTable, Sheet, place_of
 from engine.importing.date_order import DateHints
 from engine.importing.finding import files_in, read_sheets, source_of
 from engine.importing.given_kinds import Given, with_kinds
+from engine.importing.labelling import labelled
 from engine.importing.layout import Layout
 from engine.importing.ledger import Ledger
 from engine.importing.outcome import OpenQuestion, Refusal
 from engine.importing.profile import Profile
 from engine.importing.sections import laid_out
 from engine.importing.tables import Table
-from engine.importing.tracks import Track, read_tracks, with_logged_labels
+from engine.importing.tracks import Track, read_tracks
 from engine.progress import Progress, each, within
 
 
@@ -37,7 +38,7 @@ def load_tracks(given: Given, profile: Profile, ledger: Ledger, progress: Progre
         loader.load(path, share)
         pa.default_memory_pool().release_unused()  # the file's cells
     tracks = with_kinds(loader.finish(within(progress, 0.95, 1)), given, ledger)
-    return [with_logged_labels(t, profile.state_signal) if t.kind == "process" else t for t in tracks]
+    return [labelled(track, profile) for track in tracks]
 
 
 @dataclass

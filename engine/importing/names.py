@@ -1,7 +1,6 @@
 """Telling when two spellings name one batch, one vessel or one signal."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Generic, TypeVar
@@ -10,37 +9,16 @@ from engine.batch import name_key
 
 T = TypeVar("T")
 
-_SAYS_NOTHING = frozenset(
-    [
-        "online",
-        "offline",
-        "lab",
-        "process",
-        "data",
-        "sample",
-        "samples",
-        "assay",
-        "assays",
-        "offgas",
-        "off",
-        "gas",
-        "export",
-        "results",
-        "log",
-        "trend",
-        "signals",
-        "batch",
-        "run",
-        "lot",
-        "charge",
-        "raw",
-    ]
+_SAYS_NOTHING = re.compile(
+    "online|offline|lab|process|data|samples?|assays?|offgas|off|gas|export|results|log|trend|signals|"
+    "batch|run|lot|charge|raw"
 )
 _DEFAULT_SHEET = re.compile(
     r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha|arkusz|工作表) ?\d*", re.IGNORECASE
 )
 _VESSEL_PREFIX = re.compile(
-    r"((?:unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|br|r|f|v)[ _-]?(\d+))[.:/\\_ ]+(.+)", re.IGNORECASE
+    r"((?:unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|br|r|f|v)[ _-]?(\d+))[-.:/\\_ ]+(.+)",
+    re.IGNORECASE,
 )
 _VESSEL_SUFFIX = re.compile(r"(.+?)(?:_|(?<=[^\W\d])(?=\d+\.(?:PV|SP|Out)))(\d{1,2})\b(.*)")
 
@@ -52,7 +30,7 @@ def id_key(name: str) -> str:
 
 def core_key(name: str) -> str:
     """What "run7_online" and "Run 7 offline" have in common."""
-    return " ".join(token for token in _tokens(name) if token not in _SAYS_NOTHING)
+    return " ".join(token for token in _tokens(name) if not _SAYS_NOTHING.fullmatch(token))
 
 
 def is_default_sheet(name: str) -> bool:
@@ -119,7 +97,7 @@ def common_vessel(names: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def _sole(mentions: list[str], names: Sequence[str]) -> str:
-    return mentions[0] if len(Counter(mentions)) == 1 and len(mentions) >= max(2, 0.7 * len(names)) else ""
+    return mentions[0] if len(set(mentions)) == 1 and len(mentions) >= max(2, 0.7 * len(names)) else ""
 
 
 def _without_number(name: str, number: str) -> str:

@@ -21,7 +21,7 @@ _NUMBER = re.compile(
     r"0{1,3}(?P<group>[.,'’ \xa0\u202f])000(?:(?P=group)000)*(?:(?!(?P=group))[.,]0*)?)"
     r"(?:[eE][-+]?0+)?\s?%?"
 )
-_LIMITS = {"": OK} | dict.fromkeys("<≤＜", BELOW) | dict.fromkeys(">≥＞", ABOVE)
+LIMITS = dict.fromkeys([*"<≤＜", "<="], BELOW) | dict.fromkeys([*">≥＞", ">="], ABOVE)
 
 
 class Statuses:
@@ -53,7 +53,7 @@ def number_spelling(spelling: str) -> NumberSpelling | None:
     marks = re.sub("[^.,]", "", match["digits"])
     decimal = {",": ".", ".": ","}[marks[0]] if len(marks) > 1 and len(set(marks)) == 1 else marks[-1:]
     doubtful = bool(re.fullmatch("0{1,3}[.,]000", match["digits"])) and "e" not in spelling.lower()
-    return NumberSpelling(_LIMITS[match["limit"]], decimal, doubtful)
+    return NumberSpelling(LIMITS.get(match["limit"], OK), decimal, doubtful)
 
 
 def decimal_votes(cells: Cells) -> tuple[list[str], list[str]]:

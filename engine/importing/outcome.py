@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.batch import Batch
 from engine.errors import InputError
 from engine.importing.profile import Profile
+from engine.quantities import count_of_batches, counted
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,10 @@ class LeftOut:
     reason: str  # follows the count: "rows with no time"
 
     def __str__(self) -> str:
-        return f"{self.place}: left out {self.count:,} {self.reason}."
+        reason = (
+            re.sub(r"(reading|result|row|value)s", r"\1", self.reason) if self.count == 1 else self.reason
+        )
+        return f"{self.place}: left out {self.count:,} {reason}."
 
 
 @dataclass(frozen=True)
@@ -89,5 +94,5 @@ class Imported:
     def summary(self) -> str:
         readings = sum(len(batch.readings) for batch in self.batches)
         assays = sum(len(batch.assays) for batch in self.batches)
-        batches = "1 batch" if len(self.batches) == 1 else f"{len(self.batches):,} batches"
-        return f"{batches}, with {readings:,} readings and {assays:,} assays."
+        batches = count_of_batches(len(self.batches))
+        return f"{batches}, with {counted(readings, 'reading')} and {counted(assays, 'assay')}."

@@ -12,6 +12,7 @@ from engine.importing.date_order import DateHints
 from engine.importing.delimited import HEAD_BYTES, look_of_text
 from engine.importing.finding import files_in, read_sheets
 from engine.importing.importer import understand
+from engine.importing.labelling import labelled
 from engine.importing.layout import Column, Layout
 from engine.importing.ledger import Ledger
 from engine.importing.listing import UNDERSTOOD, listed
@@ -20,7 +21,7 @@ from engine.importing.outcome import OpenQuestion, Question
 from engine.importing.profile import Choices, Profile
 from engine.importing.sections import laid_out
 from engine.importing.tables import Table
-from engine.importing.tracks import read_tracks, with_logged_labels
+from engine.importing.tracks import read_tracks
 from engine.progress import Progress, each, silent, within
 
 __all__ = ["UNDERSTOOD", "Column", "Preview", "files_in", "looks_of", "preview"]
@@ -99,7 +100,7 @@ def _of_table(table: Table, layout: Layout, profile: Profile, notes: tuple[str, 
     except InputError as error:
         return replace(shown, refusal=f"{table.place}: {error}")
     shown = replace(shown, choices=tracks[0].layout.choices)
-    tracks = [with_logged_labels(track, profile.state_signal) for track in tracks if track.kind != "ignored"]
+    tracks = [labelled(track, profile) for track in tracks if track.kind != "ignored"]
     understood = understand(tracks, profile, (), Ledger(), silent)
     heads = (next(listed(understood, track, profile), []) for track in understood.tracks)
     rows = [

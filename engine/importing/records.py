@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from engine.importing.cells import Cells, Labels, filled_down
 from engine.importing.clocks import Clock, read_hours
 from engine.importing.flags import is_good
 from engine.importing.layout import Column, Layout
-from engine.importing.numbers import BLANK, OK, Statuses, read_numbers, without_suffix
+from engine.importing.numbers import ABOVE, BELOW, BLANK, LIMITS, OK, Statuses, read_numbers, without_suffix
 from engine.importing.stamps import HOUR
 from engine.importing.tables import Table
 from engine.progress import Progress
@@ -100,25 +101,26 @@ class Reader:
         """The rows of a table in which each row is one moment."""
         return self.rows(self.layout.first("time"), self.layout.first("elapsed"))
 
-    def values(self, column: Column, flag: Column | None) -> tuple[FloatArray, IntArray]:
+    def values(self, column: Column, flags: Sequence[Column]) -> tuple[FloatArray, IntArray]:
         """Values and statuses, (rows,) each."""
         cells = without_suffix(self.cells(column), column.suffix)
         value, status = read_numbers(cells, column.decimal, self.statuses, self.progress)
         for number in column.no_reading:
             missing = value == number
             value[missing], status[missing] = np.nan, self.statuses.code(f"no reading: {number:g}")
-        if flag:
-            verdict = Labels.of(self.cells(flag)).each(lambda text: self._verdict(text, flag), np.int32)
+        for flag in flags:
+            verdict = Labels.of(self.cells(flag)).each(partial(self._verdict, flag=flag), np.int32)
             # A row flagged bad starts a gap even if its value is blank.
-            bad = (verdict != OK) & (np.isfinite(value) | (status == BLANK))
-            value[bad], status[bad] = np.nan, verdict[bad]
+            flagged = np.flatnonzero((verdict != OK) & (np.isfinite(value) | (status == BLANK)))
+            status[flagged] = verdict[flagged]
+            value[flagged[~np.isin(verdict[flagged], (BELOW, ABOVE))]] = np.nan
         return value, status
 
     def side_by_side(self, rows: Rows, columns: Sequence[Column]) -> Records:
         """The records of columns that each hold one signal."""
         value, status = np.empty((rows.count, len(columns))), np.empty((rows.count, len(columns)), np.int32)
         for position, (column, flag) in enumerate(zip(columns, self._flags(columns), strict=True)):
-            value[:, position], status[:, position] = self.values(column, flag)
+            value[:, position], status[:, position] = self.values(column, [flag] if flag else [])
         filled = status != BLANK
         row = np.repeat(np.arange(rows.count, dtype=np.int32), filled.sum(axis=1))
         signal = np.broadcast_to(np.arange(len(columns), dtype=np.int16), filled.shape)[filled]
@@ -135,6 +137,8 @@ class Reader:
         return [flags.get(column.index + 1) for column in columns]
 
     def _verdict(self, text: str, flag: Column) -> int:
+        if text in LIMITS:
+            return LIMITS[text]
         return OK if is_good(text, flag.good) else self.statuses.code(f"flagged bad: {text}")
 
 

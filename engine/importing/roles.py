@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.batch import name_key
 from engine.importing import words
-from engine.importing.clocks import DATE_PARTS, numbering_of
+from engine.importing.clocks import DATE_PARTS, is_hour_of_day, numbering_of
 from engine.importing.stamps import HOUR, read_stamps
 from engine.importing.survey import Survey
 from engine.importing.tables import Holds
@@ -23,6 +23,7 @@ def first_roles(surveys: Sequence[Survey]) -> Roles:
     _pair_times_of_day(roles)
     if not having(roles, "time", "elapsed"):
         roles.update(_unnamed_time(surveys, roles))
+    roles |= dict.fromkeys(_coarse_dates(roles), "ignored")
     return roles
 
 
@@ -51,7 +52,7 @@ def with_one_of_each(roles: Roles) -> Roles:
 def unit_of_time(survey: Survey) -> str | None:
     if survey.holds == Holds.CLOCK:
         return "h"
-    in_cells = survey.texts[0].strip("0123456789.,- ") if survey.filled else ""
+    in_cells = survey.texts[0] if survey.filled else ""
     return next(
         filter(None, map(words.time_unit, (survey.heading.unit, survey.suffix, survey.name, in_cells))), None
     )
@@ -74,13 +75,14 @@ def _time_role(survey: Survey) -> str:
         return ""
     if survey.holds == Holds.NUMBER:
         return "time" if not is_tidy_age(survey) and numbering_of(survey.numbers) else "elapsed"
-    return "elapsed" if survey.filled and unit_of_time(survey) else "ignored"
+    counts_from_zero = any(re.fullmatch(r"(?i)t[ =]*[\d.,]+", text) for text in survey.distinct)
+    return "elapsed" if counts_from_zero or (survey.filled and unit_of_time(survey)) else "ignored"
 
 
 def _named_role(survey: Survey) -> str:
     name, numeric = survey.name, survey.holds == Holds.NUMBER
     is_batch = words.BATCH.are(name.partition("(")[0]) or words.BATCH_TAG.are(words.last_part(name))
-    if is_batch and not (survey.heading.unit and numeric):
+    if is_batch and not (numeric and (survey.heading.unit or _wanders(survey))):
         return "batch"
     if not survey.filled:
         return "signal" if name else "ignored"
@@ -90,12 +92,18 @@ def _named_role(survey: Survey) -> str:
     if _is_flag(survey):
         return "flag"
     if words.UNIT.are(name) and not numeric:
-        return "unit" if any(map(words.is_unit, survey.distinct)) or len(name) > 4 else "vessel"
+        is_equipment = words.words_of(name).endswith("unit") and not any(map(words.is_unit, survey.distinct))
+        return "vessel" if is_equipment else "unit"
     if (words.PHASE.are(name) or words.PHASE_TAG.are(words.last_part(name))) and not numeric:
         return "phase"
     if words.COUNTER.are(name) or words.REMARK.are(name) or (not name and survey.counts_rows):
         return "ignored"
     return "signal" if numeric else "text"
+
+
+def _wanders(survey: Survey) -> bool:
+    """Hundreds of different numbers in no order are measurements, whatever their heading."""
+    return len(survey.distinct) > 500 and not _rises(survey)
 
 
 def _is_flag(survey: Survey) -> bool:
@@ -117,7 +125,8 @@ def _pair_times_of_day(roles: Roles) -> None:
             continue
         for other in surveys[date.index + 1 : date.index + 2] + surveys[max(date.index - 1, 0) : date.index]:
             fraction = roles[other] == "elapsed" and not unit_of_time(other) and (other.numbers < 1).all()
-            if roles[other] == "time of day" or fraction:
+            hour = roles[other] == "elapsed" and is_hour_of_day(other.name) and (other.numbers <= 24).all()
+            if roles[other] == "time of day" or fraction or hour:
                 roles[other] = "paired"
                 break
     for survey, role in roles.items():
@@ -125,6 +134,18 @@ def _pair_times_of_day(roles: Roles) -> None:
             roles[survey] = _lone_clock_role(survey, roles)
         elif role == "paired":
             roles[survey] = "time of day"
+
+
+def _coarse_dates(roles: Roles) -> list[Survey]:
+    """A bare date beside a running age would put all of a day's readings at its midnight."""
+    ages = max((len(survey.distinct) for survey in having(roles, "elapsed")), default=0)
+    return [
+        date
+        for date in having(roles, "time")
+        if date.holds == Holds.DATE
+        and ages > 1.5 * len(date.distinct)
+        and not (date.has_time_of_day or having(roles, "time of day") or words.START.occur_in(date.name))
+    ]
 
 
 def _lone_clock_role(survey: Survey, roles: Roles) -> str:
@@ -152,17 +173,24 @@ def _date_in_parts(surveys: Sequence[Survey]) -> Roles:
 def _unnamed_time(surveys: Sequence[Survey], roles: Roles) -> Roles:
     """In a language that we lack, or with no header, a time still shows by its size or its unit."""
     for survey in having(roles, "signal")[:2]:
-        if survey.holds == Holds.NUMBER and _rises(survey):
-            if numbering_of(survey.numbers) and (survey.numbers[0] > 1e8 or not survey.name):
-                return {survey: "time"}
-            if words.time_unit(survey.heading.unit) and "/" not in survey.heading.unit:
-                return {survey: "elapsed"}
+        numbered = _rises(survey) and numbering_of(survey.numbers)
+        if numbered and (survey.numbers[0] > 1e8 or not survey.name):
+            return {survey: "time"}
+        if words.is_time_unit(survey.heading.unit) and (_rises(survey) or _restarts(survey)):
+            return {survey: "elapsed"}
     return {}
 
 
 def _rises(survey: Survey) -> bool:
     first = survey.numbers[:200]
     return len(first) > 1 and (first[1:] >= first[:-1]).mean() > 0.9 and first.max() > first[0]
+
+
+def _restarts(survey: Survey) -> bool:
+    """As the ages of a few samples a batch do."""
+    first = survey.numbers[:200]
+    falls = first[1:] < first[:-1]
+    return 0 < falls.sum() < len(falls) / 2 and bool((first[1:][falls] <= first.max() / 4).all())
 
 
 def _time_preference(survey: Survey) -> tuple[object, ...]:

@@ -57,4 +57,4 @@ def _account_for(tables: list[Table], kept: list[Table], ledger: Ledger) -> None
         ledger.note(tables[0].sheet.place, f"these sections hold no readings: {some_of(titles, 4)}.")
     for above, table in pairwise(tables):
         if above in kept and table not in kept and table in untitled:
-            ledger.leave_out(table.place, height(table.body), "rows that do not fit the table above")
+            ledger.leave_out(table.place, height(table.body), "rows unlike the table above")

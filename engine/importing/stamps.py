@@ -29,6 +29,8 @@ _AFTER_TIME = (
     r"\s*(?P<zone>z\b|utc|gmt|[a-z]{1,3}[tz]\b)?\s*(?:(?P<sign>[-+])(?P<zone_hour>00?)(?::?(?P<zone_minute>00))?(?![-/.0]))?"
 )
 _TIMES = [
+    r"^(?P<days>0+)(?:\.| ?d(?:ays?)?,? *)(?P<hour>00?):(?P<minute>00)(?::(?P<second>00))?",
+    r"^(?:(?P<days>0+) ?d )?(?P<hour>0+) ?h ?(?P<minute>00?) ?m(?:in)?(?: (?P<second>00?) ?s)?$",
     r"(?<=0000:)(?P<hour>00):(?P<minute>00)(?::(?P<second>00))?",
     r"(?P<early>[上下]午)?\s*(?<!0)(?P<hour>0+)[:时時](?P<minute>00?)分?(?::?(?P<second>00?)秒?)?(?!0)",
     r"(?<=0{8})[t _-](?P<hour>00)(?P<minute>00)(?P<second>00)?",
@@ -146,7 +148,7 @@ def _time(numbers: dict[str, IntArray], stamp: StampSpelling) -> FloatArray:
     hour, minute, second = numbers["hour"], numbers["minute"], numbers.get("second", 0)
     if half := stamp.words.get("half") or stamp.words.get("early"):
         hour = np.where(hour > 12, hour, hour % 12 + 12 * (half[0] in "p下"))
-    time = hour * HOUR + minute * MINUTE + second * 1000.0
+    time = numbers.get("days", 0) * DAY + hour * HOUR + minute * MINUTE + second * 1000.0
     if "fraction" in numbers:
         time += np.round(numbers["fraction"] * 10.0 ** (3 - len(stamp.digits["fraction"])))
     possible = (minute < 60) & (second <= 60) & ((time <= DAY) | (not stamp.has_date))

@@ -114,7 +114,18 @@ def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
     head = rows_of(grid, 0, _MAX_ROWS_ABOVE)
     for row in np.flatnonzero(found[: len(head) - 1]).tolist():
         found[row] = not _heads_despite_numbers(head[row], head[row + 1])
+    found[_limits_in_header(head)] = False
     return found
+
+
+def _limits_in_header(head: list[Row]) -> list[int]:
+    """Rows such as "Max, 150, 14" that describe the signals, above the first reading."""
+    first = next((index for index, row in enumerate(head) if holds(row[0]) == Holds.DATE), 0)
+    return [index for index, row in enumerate(head[:first]) if is_about_signals(row)]
+
+
+def is_about_signals(row: Row) -> bool:
+    return words.RANGE.are(row[0]) and Holds.NUMBER in map(holds, row)
 
 
 def _are_data(cells: Cells) -> BoolArray:
@@ -180,10 +191,21 @@ def _table(sheet: Sheet, block: _Block, filled: BoolArray) -> Table:
     kept[np.array(block.repeats, int) - block.start] = False
     summaries = _summary_rows(sheet.grid, block.start + positions(kept)[1:][-6:])
     kept[summaries - block.start] = False
+    if not block.above and _is_of_another_kind(*rows_of(sheet.grid, block.start, block.start + 20)):
+        kept[0] = False
     body = [column[block.start : block.stop] for column in sheet.grid]
     if not kept.all():
         body = [pick(column, np.flatnonzero(kept)) for column in body]
     return Table(sheet, block.above, block.top, body, len(summaries))
+
+
+def _is_of_another_kind(first: Row, *others: Row) -> bool:
+    """With no header, a file may open with a record about itself: other dates, and no value."""
+    columns = zip(*(map(holds, row) for row in others), strict=True)
+    odd = [
+        (kind, set(rest)) for kind, rest in zip(map(holds, first), columns, strict=False) if kind not in rest
+    ]
+    return any(kind == Holds.DATE for kind, _ in odd) and any(rest == {Holds.NUMBER} for _, rest in odd)
 
 
 def _summary_rows(grid: Grid, last_rows: IntArray) -> IntArray:

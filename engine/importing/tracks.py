@@ -10,16 +10,14 @@ from pathlib import Path
 import numpy as np
 
 from engine.arrays import FloatArray
-from engine.batch import Source, name_key
+from engine.batch import Source
 from engine.importing import words
-from engine.importing.cells import Labels
 from engine.importing.clocks import read_clocks
 from engine.importing.date_order import DateHints
 from engine.importing.guessing import check_answerable
 from engine.importing.kinds import guess_kind
 from engine.importing.layout import Layout
 from engine.importing.names import common_vessel, is_default_sheet
-from engine.importing.numbers import OK
 from engine.importing.records import Reader, Records, with_blanks_filled
 from engine.importing.shapes import BY_NAME
 from engine.importing.tables import Table
@@ -74,9 +72,9 @@ class Track:
     def means_no_batch(self, label: str) -> bool:
         """Between batches, a historian's tag holds nothing, "Idle" or 0. People also count from 0."""
         column = self.layout.first("batch")
-        counted = label == "0" and column and words.BATCH.are(column.name)
+        is_number = label == "0" and column and words.BATCH.are(column.name)
         return not label or (
-            self.by_clock and not self.layout.tidy and not counted and words.ends_batch(label)
+            self.by_clock and not self.layout.tidy and not is_number and words.ends_batch(label)
         )
 
     def of_kind(self, kind: str) -> Track:
@@ -106,41 +104,6 @@ def read_tracks(
         Track(r, layout, table.place, sheet.path, sheet.look, part, _titled(table), source, evidence)
         for r in found
     ]
-
-
-def with_logged_labels(track: Track, state_signal: str | None) -> Track:
-    """Historians log the batch's name and its phase as signals. Each holds until its next reading."""
-    records, rows = track.records, track.records.rows
-    for position, series in enumerate(records.series):
-        last_word = words.last_part(series.name)
-        chosen = state_signal is not None and name_key(state_signal) == name_key(series.name)
-        if track.layout.choices.shape == "long" and not rows.batch and words.BATCH_TAG.are(last_word):
-            rows = replace(rows, batch=_held(track, position))
-        elif chosen or (not rows.phase and not state_signal and _is_phase(records, position, last_word)):
-            rows = replace(rows, phase=_held(track, position))
-        else:
-            continue
-        records = replace(
-            records, series=[replace(s, role="label") if s is series else s for s in records.series]
-        )
-    return track if rows is track.records.rows else replace(track, records=replace(records, rows=rows))
-
-
-def _is_phase(records: Records, position: int, name: str) -> bool:
-    return words.PHASE_TAG.are(name) and not (records.status[records.signal == position] == OK).any()
-
-
-def _held(track: Track, position: int) -> Labels:
-    records = track.records
-    own = np.flatnonzero((records.signal == position) & np.isfinite(track.time))
-    own = own[np.argsort(track.time[own], kind="stable")]
-    texts = [
-        f"{value:.15g}" if status == OK else records.statuses[status].partition(": ")[2]
-        for value, status in zip(records.value[own], records.status[own], strict=True)
-    ]
-    codes = {text: code for code, text in enumerate(dict.fromkeys(["", *texts]))}
-    latest = np.searchsorted(track.time[own], records.rows.time, side="right")
-    return Labels(np.array([0, *map(codes.get, texts)])[latest], list(codes))
 
 
 def _titled(table: Table) -> str:

@@ -27,10 +27,14 @@ class Words:
 
 
 _ID = "( (id|ids|no|nr|num|number|nummer|name|code|ref|#))*"
-_BATCH = "batch|lot|run|charge|chargen|experiment|exp|fermentation|culture|ansatz|versuch|lote|partij"
+_BATCH = (
+    "batch|lot|run|charge|chargen|experiment|exp|fermentation|culture|ansatz|versuch|lote|lotto|partij|"
+    "partia|партия"
+)
 _TIME = (
     "time|date|stamp|datum|zeit|zeitpunkt|zeitstempel|uhrzeit|temps|heure|fecha|hora|tiempo|tijd|age|alter|"
-    "elapsed|duration|dauer|laufzeit|eft|epoch|days?|hours?|hrs?|minutes?|seconds?|timepoint"
+    "elapsed|duration|dauer|laufzeit|eft|epoch|days?|hours?|hrs?|minutes?|seconds?|timepoint|horodatage|"
+    "tempo|czas|время|дата|周期|日時|時間"
 )
 _OF_TIME = (
     f"{_BATCH}|process|prozess|sample|sampling|phase|step|local|utc|gmt|unix|since|post|after|from|of|in|"
@@ -38,12 +42,16 @@ _OF_TIME = (
     r"\b(h|d|s|ms|mins?|secs?)\b"
 )
 
-BATCH = Words(f"({_BATCH}){_ID}|id (batch|lot)|批次号?|批号")
+BATCH = Words(
+    f"({_BATCH}){_ID}|(id|n|no|numéro|número) (de )?({_BATCH})|(生产|发酵)?批(次号?|号)|罐批号?|ロット"
+)
 VESSEL = Words(
     f"(vessel|(bio)?rea[ck]tor|ferment[eo]r|tank|equipment|station|kessel|location|sampl(e|ing) point){_ID}"
     "|unit (id|no|name|number)|process unit|罐号|发酵罐"
 )
-SAMPLE = Words(f"(sample|probe|proben|specimen|échantillon|muestra){_ID}|样[本品](号|编号|名称)")
+SAMPLE = Words(
+    f"(sample|probe|proben|specimen|échantillon|muestra){_ID}|injection name|样[本品](号|编号|名称)"
+)
 PHASE = Words(
     "((batch|process|recipe|current|active|unit|run) )?"
     f"(phase|stage|step|state|status|operation|fase){_ID}|阶段"
@@ -61,52 +69,62 @@ REPORTED = Words(
     "report(ed)?|results?|approv(ed|al)|released?|authori[sz]ed|completed?|entered|analy[sz](ed|is)|"
     "received|known|measured|tested"
 )
-START = Words("start(ed)?( time| date)?|begin|beginn|from|von|début|debut|inicio|inoculat(ed|ion)|开始")
-END = Words("end(ed)?( time| date)?|ende|stop(ped)?( time)?|finish(ed)?|to|until|bis|fin|harvest(ed)?|结束")
+_WHEN = "( (time|date|zeit(punkt)?|datum|时间|日期))?"
+START = Words(f"(start(ed)?|beginn?|from|von|d[ée]but|inicio|inoculat(ed|ion)|开始|接种|进罐){_WHEN}")
+END = Words(f"(end(ed|e)?|stop(ped)?|finish(ed)?|to|until|bis|fin|harvest(ed)?|结束|放罐){_WHEN}")
+DURATION = Words("((batch|run|total) )?(duration|dauer|durée|duración)|(发酵)?周期")
 UTC = Words("utc|gmt")
 COUNTER = Words(
-    r"#|no|nr|id|index|idx|row( no| number)?|record( no| number)?|line|seq|unnamed \d+|rep(licate)?|序号"
+    r"#|no|nr|id|index|idx|row( no| number)?|record( no| number)?|line|seq|unnamed \d+|rep(licate)?|序号|"
+    "millitm|msec"
 )
 REMARK = Words("(comments?|notes?|remarks?|operator|user|analyst|bemerkung|kommentar|备注)( .*)?")
 
 NAME = Words(
     "(tag|var|variable|signal|point|item|channel|parameter|param|analyte|analysis|test|assay|component|"
-    f"measurement|sensor|attribute|property|metric|determination|messstelle){_ID}( path)?|(ip )?name|path|"
-    "field|value id|位号|测点|项目"
+    f"measurement|sensor|attribute|property|metric|determination|messstelle|analyse|paramètre|parámetro){_ID}"
+    "( path)?|(ip )?name|path|field|value id|位号|测点|(检[测验])?项目"
 )
-VALUE = Words(r"(\w+ )?(value|result|reading|wert|messwert|ergebnis|valeur|valor)|val|v|.*value|数?值|结果")
-UNIT = Words(r"(\w+ )?(units?|uom|einheit|unité)( of measure(ment)?)?|eu|egu|单位")
+VALUE = Words(
+    r"(\w+ )?(value|result|reading|wert|messwert|ergebnis|valeur|résultat|valore?|resultado)|val|v|.*value|"
+    "数?值|(检[测验])?结果"
+)
+UNIT = Words(r"(\w+ ){0,2}(units?|uom|einheit|unité|unidad)( of measure(ment)?)?|eu|egu|单位")
 FLAG = Words(
-    r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität)"
+    r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität|qualité|calidad)"
     "( (code|flag|detail|id))?|"
     "(is )?(good|bad)|questionable|data integrity|q|质量"
 )
-GOOD = Words("good( .*)?|ok|valid|gut|normal|approved|authori[sz]ed|released|192")
+GOOD = Words("good( .*)?|ok|valid|gut|bon(ne)?|buen[ao]|normal|approved|authori[sz]ed|released|192|好|正常")
 BAD = Words(
     "bad|uncertain|invalid|fail(ed|ure)?|error|fault|questionable|suspect|doubtful|rejected|cancell?ed|void|"
-    "stale|schlecht"
+    "stale|schlecht|gestört|ungültig|mauvaise?|mal[ao]|坏|故障|无效"
 )
 
 ASSAY = Words(
     "od|optical density|biomass|[cd][cd]w|wcw|dry (cell )?weight|vcd|tcd|viab(le|ility)|cell (count|density)|"
     "tit(er|re)|product|protein|gluc(ose)?|glc|lac(tate)?|acetate|(acetic|citric|lactic) acid|ethanol|etoh|"
     "glycerol|gln|glu|glutam(ine|ate)|ammoni(a|um)|nh4|osm(o|olality)?|purity|potency|yield|activity|hplc|"
-    "off line|at line|lab"
+    "off line|at line|lab|效价|残糖|菌浓|干重|氨氮"
 )
 SAYS_OFFLINE = Words("off line|at line")
 OFFLINE = Words(r"off line|at line|od \d{3}( nm)?")
 CONTROLLED = Words(
     "ph|pv|sp|set point|out|output|on line|probe|sensor|flow|rate|feed|pump|valve|speed|rpm|temp(erature)?|"
-    "pressure|stirr(er|ing)?|agitat(or|ion)|aeration|air|do|off gas|level|torque|power|total|added|jacket"
+    "pressure|stirr(er|ing)?|agitat(or|ion)|aeration|air|do|off gas|level|torque|power|total|added|jacket|"
+    "罐温|温度|罐压|溶氧|流量|转速|搅拌"
 )
 INITIAL = Words(
     "init(ial)?|start(ing)?|inoc(ulum|ulation)?|seed|pre culture|set point|sp|target|planned|charged?|"
-    "medium|anfangs?|初始"
+    "medium|(start|anfangs)(volumen|masse|gewicht)|初始|接种"
 )
-OUTCOME = Words("final|end|harvest(ed)?|yield|tit(er|re)|result|purity|potency|achieved|produced")
+OUTCOME = Words(
+    "final|end|harvest(ed)?|yield|tit(er|re)|result|purity|potency|achieved|produced|ausbeute|放罐|效价"
+)
 SUMMARY = Words(
     "(grand )?total|sum(me)?|average|avg|mean|mittelwert|min(imum)?|max(imum)?|st(d)? dev|count|合计|平均"
 )
+RANGE = Words("(min(imum)?|max(imum)?|low(er)?|high(er)?|upper|zero|span|range)( (limit|range|scale))?")
 END_OF_BATCH = Words("final|end|harvest|eof|eop")
 
 BETWEEN_BATCHES = Words(
@@ -128,7 +146,7 @@ TIME_UNITS = {
 _UNIT_ATOM = (
     r"[mµμunkcdh]?(?:g|l|m|mol|s|v|a|w|pa|bar|nm|hz|osm|j)[23²³]?|°\s?[cfk]|º[cf]|℃|deg\.?\s?[cf]?|[cfk]|%.*|.*%|"
     r"ph|rpm|[sn]?lp[mh]|[sn]l|sccm|vvm|psi[ag]?|bar[ag]|mmhg|pp[mb]|au|od|cells|i?u|ntu|min|sec|hrs?|hours?|"
-    r"days?|minutes?|seconds?|h|d|t|1|-|dimensionless|unitless|x?10\^?\d+\s?\w*|e\d\s?\w*"
+    r"days?|minutes?|seconds?|h|d|t|1|-|dimensionless|unitless|x?10\^?\d+\s?\w*|e\d\s?\w*|volts?"
 )
 _UNIT = re.compile(rf"(?:{_UNIT_ATOM})(?:\s?[/*·]\s?[\w^ ]{{1,8}})*", re.IGNORECASE)
 
@@ -150,9 +168,13 @@ def is_unit(text: str) -> bool:
     return len(text) <= 20 and bool(_UNIT.fullmatch(text.strip("()[] ")))
 
 
+def is_time_unit(unit: str) -> bool:
+    return bool(time_unit(unit)) and "/" not in unit
+
+
 def time_unit(text: str) -> str | None:
     """The unit of time that a heading names, as a key of `HOURS_IN`."""
-    for word in reversed(words_of(text).split()):
+    for word in reversed(words_of(re.sub(r"\d", " ", text)).split()):
         for unit, spellings in TIME_UNITS.items():
             if re.fullmatch(spellings, word):
                 return unit

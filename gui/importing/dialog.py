@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QSplitter, QTabWidget, QWid
 from engine.importing.outcome import Imported
 from engine.importing.preview import Preview
 from engine.project.adding import Addition
+from engine.quantities import counted
 from gui.importing.account import Account
 from gui.importing.batches import BatchesTab
 from gui.importing.choices import ChoicesForm
@@ -112,10 +113,10 @@ def _warning(imported: Imported) -> str:
     """The losses that should be seen without opening a tab."""
     lines = [refusal.message for refusal in imported.refusals[:2]]
     if len(imported.refusals) > 2:
-        lines.append(f"{len(imported.refusals) - 2} more files could not be read.")
+        lines.append(f"{counted(len(imported.refusals) - 2, 'more file')} could not be read.")
     if imported.unmatched and not imported.questions:
         remedy = 'See "Read and left out".' if imported.batches else "Add their process files too."
-        lines.append(f"{len(imported.unmatched):,} lab results found no batch. {remedy}")
+        lines.append(f"{counted(len(imported.unmatched), 'lab result')} found no batch. {remedy}")
     if not lines and not imported.batches and not imported.questions:
         lines.append(" ".join(["No batch was found in these files.", *imported.notes[:2]]))
     return "\n".join(lines)

@@ -1,14 +1,16 @@
 """A row a batch: its name, start and end, and perhaps its vessel, events and initial conditions."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from engine.errors import InputError
 from engine.importing import words
 from engine.importing.layout import Column
-from engine.importing.records import Reader, Records, Series
+from engine.importing.records import Reader, Records, Rows, Series
 from engine.importing.roles import Roles, having, with_one_of_each
+from engine.importing.stamps import HOUR
 from engine.importing.survey import Survey
 from engine.importing.tables import Holds
 
@@ -52,9 +54,11 @@ def settle(roles: Roles) -> Roles:
         ends = [s for s in others if words.END.occur_in(s.name) and not _is_of_an_event(s, words.END)]
         found |= dict.fromkeys(others, "marker") | {start: "start"}
         found |= dict.fromkeys(ends or ([] if starts else others[:1]), "end")
+        if not having(found, "end"):
+            found |= {s: "elapsed" for s in having(roles, "elapsed") if words.DURATION.are(s.name)}
     if names and len(names.distinct) < len(names.texts):
         found |= dict.fromkeys(having(roles, "phase")[:1], "phase")
-    if having(found, "quality") or (times and not having(found, "end")):
+    if having(found, "quality") or (times and not having(found, "end", "elapsed")):
         # Beside results, or in a table that cannot cut anything, the other numbers are results too.
         others = [s for s in having(roles, "signal") if found[s] == "ignored" and s is not names]
         found |= {s: "quality" for s in others if s.holds == Holds.NUMBER and not _is_a_time(s)}
@@ -65,8 +69,12 @@ def read(reader: Reader) -> list[Records]:
     layout = reader.layout
     if not layout.first("batch"):
         raise InputError("a batch list needs a column that names the batches. Choose it.")
-    events = [_events(reader, column) for column in layout.having("start", "end", "marker")]
-    initial = reader.side_by_side(reader.rows(layout.first("start")), layout.having("initial"))
+    events = [_events(reader, reader.rows(c), c) for c in layout.having("start", "end", "marker")]
+    starts = reader.rows(layout.first("start"), duration := layout.first("elapsed"))
+    if duration and starts.clock and starts.hours is not None:
+        ends = replace(starts.clock, instant=starts.clock.instant + np.round(starts.hours * HOUR))
+        events.append(_events(reader, replace(starts, clock=ends, hours=None), replace(duration, role="end")))
+    initial = reader.side_by_side(replace(starts, hours=None), layout.having("initial"))
     return [*events, initial, reader.side_by_side(reader.rows(None), layout.having("quality"))]
 
 
@@ -117,13 +125,10 @@ def _is_initial(survey: Survey) -> bool:
 
 
 def _is_a_time(survey: Survey) -> bool:
-    return words.TIME.occur_in(survey.name) or bool(
-        words.time_unit(survey.heading.unit) and "/" not in survey.heading.unit
-    )
+    return words.TIME.occur_in(survey.name) or words.is_time_unit(survey.heading.unit)
 
 
-def _events(reader: Reader, column: Column) -> Records:
-    rows = reader.rows(column)
+def _events(reader: Reader, rows: Rows, column: Column) -> Records:
     row = np.flatnonzero(np.isfinite(rows.time))
     nothing = np.zeros(len(row), np.int16)
     name, status = (

@@ -1,16 +1,15 @@
 """A row a reading: a name, a time and a value, perhaps with a unit and a flag."""
 
 import numpy as np
-import pandas as pd
 
 from engine.arrays import IntArray
 from engine.batch import name_key
 from engine.errors import InputError
 from engine.importing import words
-from engine.importing.cells import MAX_SIGNALS, Labels, positions, too_many_signals
+from engine.importing.cells import MAX_SIGNALS, Labels, combinations, positions, too_many_signals
 from engine.importing.headings import split_unit
 from engine.importing.layout import Column
-from engine.importing.numbers import BLANK
+from engine.importing.numbers import BLANK, LIMITS
 from engine.importing.records import Reader, Records, Series
 from engine.importing.roles import Roles, having, with_one_of_each
 from engine.importing.survey import Survey
@@ -29,7 +28,7 @@ def fits(roles: Roles) -> bool:
             or len(having(roles, "signal")) == 1
         )
     # With headings that we do not know: one column of numbers, beside names that take turns.
-    return len(having(roles, "signal")) == 1 and (
+    return len(having(roles, "signal")) - len(_opc_codes(roles, value)) == 1 and (
         words.NAME.are(names[0].name) or _take_turns(names[0], roles)
     )
 
@@ -40,11 +39,17 @@ def settle(roles: Roles) -> Roles:
     names = _names(roles, value) if value else []
     found = dict.fromkeys(having(roles, "signal"), "ignored")
     for survey in having(roles, "text"):
-        found[survey] = "ignored" if survey.name else "unit" if _holds_units(survey) else "sample"
+        is_unit = _holds_units(survey) and not having(roles, "unit")
+        found[survey] = "unit" if is_unit else "ignored" if survey.name else "sample"
+    # On a single reading, "Status" says how good it is, not what the batch is doing.
+    statuses = [survey for survey in having(roles, "phase") if words.FLAG.are(survey.name)]
     flags = sorted(
-        having(roles, "flag"), key=lambda flag: ("192" not in flag.distinct, len(flag.distinct) < 2)
+        [*having(roles, "flag"), *statuses, *_opc_codes(roles, value)],
+        key=lambda flag: ("192" not in flag.distinct, len(flag.distinct) < 2),
     )
-    found |= dict.fromkeys(flags[1:], "ignored") | dict.fromkeys(names, "name")
+    qualifiers = [survey for survey in having(roles, "text") if set(survey.distinct) <= {*LIMITS, "="}]
+    found |= dict.fromkeys(flags, "ignored") | dict.fromkeys(flags[:1] + qualifiers, "flag")
+    found |= dict.fromkeys(names, "name")
     twins = [s for s in having(roles, "signal") if value and _splits_values_with(s, value)]
     return roles | found | dict.fromkeys([value, *twins] if value else [], "value")
 
@@ -56,10 +61,10 @@ def read(reader: Reader) -> list[Records]:
             "a table with a row a reading needs a column of names and one of values. Choose them."
         )
     column, *others = layout.having("value")
-    value, status = reader.values(column, layout.first("flag"))
+    value, status = reader.values(column, layout.having("flag"))
     for other in others:
         blank = status == BLANK
-        value[blank], status[blank] = (array[blank] for array in reader.values(other, layout.first("flag")))
+        value[blank], status[blank] = (array[blank] for array in reader.values(other, layout.having("flag")))
     series, signal = _series(reader, column)
     row = positions((status != BLANK) & (signal >= 0))
     if len(row) < len(value):
@@ -76,6 +81,11 @@ def _value(roles: Roles) -> Survey | None:
     return next((survey for survey in numeric if any(survey.votes)), numeric[-1] if numeric else None)
 
 
+def _opc_codes(roles: Roles, value: Survey | None) -> list[Survey]:
+    """Under any heading, a column that mostly holds 192 is OPC's verdict on each reading."""
+    return [s for s in having(roles, "signal") if s is not value and s.texts.count("192") > len(s.texts) / 2]
+
+
 def _splits_values_with(survey: Survey, value: Survey) -> bool:
     """Databases keep whole numbers and fractions in separate columns."""
     is_twin = survey is not value and survey.filled > 0 and "value" in name_key(survey.name)
@@ -86,13 +96,28 @@ def _names(roles: Roles, value: Survey) -> list[Survey]:
     full = [s for s in having(roles, "text", "signal") if s is not value and s.filled >= 0.6 * value.filled]
     named = [survey for survey in full if words.NAME.are(survey.name)]
     if named:
-        return [survey for survey in named if survey.holds == Holds.TEXT] or named[:1]
+        numbered = [survey for survey in named if len(survey.distinct) > 1]
+        return [survey for survey in named if survey.holds == Holds.TEXT] or numbered[:1]
     texts = [survey for survey in full if survey.holds == Holds.TEXT and not _holds_units(survey)]
     texts = [survey for survey in texts if not {t.casefold() for t in survey.distinct} <= {"true", "false"}]
-    nearest = sorted(
-        texts, key=lambda s: (s.index > value.index, len(s.distinct) < 2, abs(s.index - value.index))
-    )
-    return nearest[:1]
+    units = next((survey for survey in full if _holds_units(survey)), None)
+
+    def preference(survey: Survey) -> tuple[object, ...]:
+        fixes_unit = units is None or _determines(survey, units)
+        return (
+            survey.index > value.index,
+            len(survey.distinct) < 2,
+            not fixes_unit,
+            abs(survey.index - value.index),
+        )
+
+    return sorted(texts, key=preference)[:1]
+
+
+def _determines(names: Survey, units: Survey) -> bool:
+    """A test keeps its unit, where a sample has results in several."""
+    pairs = set(zip(names.whole[:1000].to_pylist(), units.whole[:1000].to_pylist(), strict=True))
+    return len(pairs) < 1.5 * len({name for name, _ in pairs})
 
 
 def _holds_units(survey: Survey) -> bool:
@@ -109,7 +134,7 @@ def _series(reader: Reader, value: Column) -> tuple[list[Series], IntArray]:
     """The signals, and each row's position among them: -1 for a row that names none."""
     parts = [Labels.of(reader.cells(column)) for column in reader.layout.having("name")]
     units = reader.labels("unit")
-    codes, keys = _combinations([*parts, units] if units else parts)
+    codes, keys = combinations([*parts, units] if units else parts)
     names = _full_names([key[: len(parts)] for key in keys])
     named = [(name, key[-1]) if units else split_unit(name) for name, key in zip(names, keys, strict=True)]
     usual_unit = {name: unit for name, unit in reversed(named) if unit}
@@ -123,16 +148,6 @@ def _series(reader: Reader, value: Column) -> tuple[list[Series], IntArray]:
     if len(found) > MAX_SIGNALS:
         raise too_many_signals()
     return list(found), np.array(positions, np.int16)[codes]
-
-
-def _combinations(columns: list[Labels]) -> tuple[IntArray, list[tuple[str, ...]]]:
-    codes = columns[0].codes
-    keys: list[tuple[str, ...]] = [(name,) for name in columns[0].names]
-    for column in columns[1:]:
-        codes, pairs = pd.factorize(codes.astype(np.int64) * len(column.names) + column.codes)
-        found = [divmod(int(pair), len(column.names)) for pair in pairs]
-        keys = [(*keys[key], column.names[name]) for key, name in found]
-    return codes, keys
 
 
 def _full_names(keys: list[tuple[str, ...]]) -> list[str]:

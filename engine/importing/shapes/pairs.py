@@ -1,5 +1,6 @@
 """Each signal has its own time column, so a row is not one moment."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -50,4 +51,4 @@ def _named(column: Column, time: Column) -> Column:
     if nameless and not words.TIME.are(time.name) and not time.name.startswith("Column "):
         return replace(column, name=time.name.removesuffix(" Timestamp"), unit=column.unit or time.unit)
     name = column.heading if nameless else column.name
-    return replace(column, name=name.removesuffix(" ValueY").removesuffix(" Value"))
+    return replace(column, name=re.sub(" (Value|Wert)Y?$", "", name))

@@ -1,5 +1,9 @@
 """A row a moment, and a column a signal."""
 
+from collections import Counter
+from dataclasses import replace
+
+from engine.batch import name_key
 from engine.importing import words
 from engine.importing.records import Reader, Records
 from engine.importing.roles import Roles, having, is_tidy_age, with_one_of_each
@@ -27,7 +31,13 @@ def settle(roles: Roles) -> Roles:
 
 
 def read(reader: Reader) -> list[Records]:
-    return [reader.side_by_side(reader.moments(), reader.layout.having("signal", "quality"))]
+    """Columns of one name are numbered: two probes stay apart, and the lab's replicates are averaged."""
+    seen: Counter[str] = Counter()
+    columns = []
+    for column in reader.layout.having("signal", "quality"):
+        seen[key := name_key(column.name)] += 1
+        columns.append(replace(column, name=f"{column.name} #{seen[key]}") if seen[key] > 1 else column)
+    return [reader.side_by_side(reader.moments(), columns)]
 
 
 def dead_signals(roles: Roles) -> list[Survey]:
