@@ -22,14 +22,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments == ["demo"] and _has_display():
         return _open_window(demo=True)
 
-    from engine.commands.cli import execute, parse
+    from engine.commands.cli import execute
     from engine.commands.console import Console
 
-    return execute(parse(arguments), Console(_write_pdf))
+    return execute(arguments, Console(_write_pdf))
 
 
 def _is_project(argument: str) -> bool:
-    return argument not in COMMANDS and (argument.lower().endswith(".brothcast") or Path(argument).is_file())
+    exists = os.path.isfile(argument)  # noqa: PTH113 - pathlib raises for a folder that may not be read
+    return argument not in COMMANDS and (exists or argument.lower().endswith(".brothcast"))
 
 
 def _has_display() -> bool:

@@ -11,10 +11,10 @@ from engine.errors import Cancelled, InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A temporary path to write to, which becomes `path` only if the block succeeds."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file to write.")
-    draft = path.with_name(f".{path.stem}.{os.getpid()}.part{path.suffix}")
+    draft = path.parent / f".{path.stem}.{os.getpid()}.part{path.suffix}"
     try:
+        if path.exists():
+            _check_replaceable(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
         yield draft
@@ -26,6 +26,14 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink()
 
 
+def _check_replaceable(path: Path) -> None:
+    """A rename would go over a device or a write-protected file without complaint."""
+    if not path.is_file():
+        raise InputError(f"{path} is a folder or a device. Give the name of a file to write.")
+    if not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only, and has been left as it is. Choose another name.")
+
+
 def cannot_write(path: Path, error: OSError) -> InputError:
     return InputError(
         f"{path} cannot be written: {error.strerror or error}. Close it if it is open in another program, "
@@ -35,7 +43,9 @@ def cannot_write(path: Path, error: OSError) -> InputError:
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
     """Refuse now, before any long work, an output that cannot be written or would replace an input."""
-    if path.exists() and any(source.exists() and source.samefile(path) for source in inputs):
-        raise InputError(f"{path} is one of the input files. Give the output another name.")
+    for source in inputs:
+        with suppress(OSError):  # either may not exist
+            if source.samefile(path):
+                raise InputError(f"{path} is one of the input files. Give the output another name.")
     with suppress(Cancelled), replacing(path):
         raise Cancelled

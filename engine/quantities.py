@@ -2,12 +2,14 @@
 
 import math
 
+ROUNDING_RESIDUE = 1e-13  # what is left of subtracting equal numbers, and no measurement
+
 
 def number(value: float, digits: int = 3) -> str:
     """`digits` significant digits, but whole numbers in full: 0.0123, 18.4, 58,479."""
     if not math.isfinite(value):
         return "–"
-    if value == 0:
+    if abs(value) < ROUNDING_RESIDUE:
         return "0"
     magnitude = math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))
     if not -5 <= magnitude < 9:
@@ -22,3 +24,11 @@ def amount(value: float, unit: str, digits: int = 3) -> str:
 def labelled(name: str, unit: str) -> str:
     """An axis label or column heading."""
     return f"{name} ({unit})" if unit else name
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def count_of_batches(count: int) -> str:
+    return counted(count, "batch", "batches")

@@ -28,3 +28,15 @@ def test_an_output_may_not_replace_an_input(tmp_path):
     (tmp_path / "lab.csv").write_text("results")
     with pytest.raises(InputError, match="one of the input files"):
         check_output(tmp_path / "lab.csv", [tmp_path / "." / "lab.csv"])
+
+
+def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
+    (tmp_path / "signed.pdf").write_text("signed")
+    monkeypatch.setattr("os.access", lambda path, mode: False)  # an administrator may write to anything
+    with pytest.raises(InputError, match="read-only"):
+        check_output(tmp_path / "signed.pdf")
+
+
+def test_a_name_that_the_system_refuses_is_a_fault_in_the_input(tmp_path):
+    with pytest.raises(InputError, match="cannot be written"):
+        check_output(tmp_path / ("x" * 300), [tmp_path / ("y" * 300)])

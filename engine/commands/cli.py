@@ -11,7 +11,25 @@ from engine.commands.table import COMMANDS
 from engine.errors import InputError
 
 
-def parse(argv: Sequence[str]) -> argparse.Namespace:
+def execute(argv: Sequence[str], console: Console) -> int:
+    """Run a command and give its exit status."""
+    try:
+        with closing(console):
+            args = _parse(argv)
+            return args.run(args, console) or 0
+    except InputError as error:
+        console.warn(f"brothcast: {error}")
+    except OSError as error:
+        if error.filename is None:
+            raise
+        console.warn(f"brothcast: {error.filename}: {error.strerror}. Check the path and its permissions.")
+    except KeyboardInterrupt:
+        console.warn("brothcast: stopped.")
+        return 130
+    return 2
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="brothcast",
         usage="brothcast [PROJECT]\n       brothcast COMMAND ...",
@@ -27,15 +45,3 @@ def parse(argv: Sequence[str]) -> argparse.Namespace:
             module.add_arguments(command)
             command.set_defaults(command=name, run=module.run)
     return parser.parse_args(argv)
-
-
-def execute(args: argparse.Namespace, console: Console) -> int:
-    """Run a parsed command and give its exit status."""
-    try:
-        with closing(console):
-            return args.run(args, console) or 0
-    except InputError as error:
-        console.warn(f"brothcast: {error}")
-        return 2
-    except KeyboardInterrupt:
-        return 130

@@ -1,11 +1,16 @@
 """What a command has in place of a window."""
 
+import errno
+import io
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from tqdm import tqdm
+
+from engine.errors import InputError
 
 
 class Console:
@@ -14,6 +19,8 @@ class Console:
     def __init__(self, write_pdf: Callable[[Any, Path], None]) -> None:
         self.write_pdf = write_pdf  # drawing a report needs Qt, which the engine must not import
         self._bar: tqdm | None = None
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # on Windows, a log file has a code page
 
     def progress(self, fraction: float, doing: str) -> None:
         if self._bar is None:
@@ -25,11 +32,22 @@ class Console:
         self._bar.update(min(fraction, 1.0) - self._bar.n)
 
     def say(self, text: str) -> None:
-        tqdm.write(text, file=sys.stdout)
+        _print(text, sys.stdout)
 
     def warn(self, text: str) -> None:
-        tqdm.write(text, file=sys.stderr)
+        _print(text, sys.stderr)
 
     def close(self) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+def _print(text: str, stream: TextIO) -> None:
+    """A reader that has left, as `head` does, must not keep the command from writing its files."""
+    try:
+        tqdm.write(text, file=stream)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if error.errno not in (errno.EPIPE, errno.EINVAL):  # the second is Windows' word for the first
+            raise InputError(f"The output cannot be written: {error.strerror}. Send it elsewhere.") from error

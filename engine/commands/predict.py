@@ -1,11 +1,11 @@
 """`brothcast predict`: a model over batches, as predictions or as the batch report."""
 
 import argparse
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from engine.batch import Batch, find_name, name_key
+from engine.batch import name_key
+from engine.commands.batch_options import add_batch_options, chosen_batches, finite_number
 from engine.commands.console import Console
 from engine.commands.reading import add_data_arguments, load_batches
 from engine.commands.reporting import (
@@ -16,16 +16,13 @@ from engine.commands.reporting import (
     deliver,
     letterhead_from,
 )
+from engine.commands.scoring import score_sheet
 from engine.errors import InputError
-from engine.model.checks import Checks
 from engine.model.model import Model
-from engine.quantities import amount, number
 from engine.reports.batch_report import report_of
-from engine.reports.document import counted
 from engine.reports.events import Specification
 from engine.reports.outcome import Outcome, Request, run_batches
 from engine.reports.record import Cited, model_notices
-from engine.validation.scores import score
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,19 +37,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         help="adds this final-value model's forecast to a report",
     )
-    add("--spec-low", metavar="VALUE", type=_number, help="a report warns of a final value below this")
-    add("--spec-high", metavar="VALUE", type=_number, help="a report warns of a final value above this")
+    add("--spec-low", metavar="VALUE", type=finite_number, help="a report warns of a final value below this")
+    add("--spec-high", metavar="VALUE", type=finite_number, help="a report warns of a final value above this")
     add_report_options(parser)
-
-
-def add_batch_options(add: Callable[..., object]) -> None:
-    add("--batches", metavar="NAME", nargs="+", action="extend", help="only these batches")
-    add(
-        "--lab-feedback",
-        metavar="HOURS",
-        type=_hours,
-        help="each assay corrects the predictions from this long after it was drawn",
-    )
 
 
 def run(args: argparse.Namespace, console: Console) -> None:
@@ -68,13 +55,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     for warning in _warnings(cited.model, outcomes):
         console.warn(warning)
     if args.lab:
-        console.say("\n".join([*_scores(cited.model, outcomes), *_unscored(cited.model, outcomes)]))
-
-
-def chosen_batches(batches: Sequence[Batch], wanted: Sequence[str] | None) -> list[Batch]:
-    by_name = {batch.name: batch for batch in batches}
-    names = [find_name(name, list(by_name), "batch") for name in wanted] if wanted else by_name
-    return [by_name[name] for name in dict.fromkeys(names)]
+        console.say(score_sheet(cited.model, outcomes))
 
 
 def _companion(args: argparse.Namespace, model: Model) -> Cited | None:
@@ -104,49 +85,3 @@ def _warnings(model: Model, outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield "The model was trained on simulated data."
     if empty := [outcome.batch.name for outcome in outcomes if not len(outcome.predictions)]:
         yield f"Too few readings for a prediction: {', '.join(empty)}."
-
-
-def _scores(model: Model, outcomes: Sequence[Outcome]) -> Iterator[str]:
-    scored = [outcome for outcome in outcomes if len(outcome.checks.scored)]
-    if not scored:
-        yield f"No result of {model.recipe.quality} in the --lab files could be scored."
-    for seen, which in [(False, "not seen in training"), (True, "that the model was trained on")]:
-        if group := [one.checks for one in scored if (one.batch.name in model.trained_on) == seen]:
-            yield f"{counted(len(group), 'batch', 'batches')} {which}: {_score_line(model, group)}"
-
-
-def _score_line(model: Model, checks: Sequence[Checks]) -> str:
-    scores = score(Checks.joined(checks))
-    baseline, cases = ("final value", "forecast") if model.recipe.final else ("curve", "assay")
-    return (
-        f"RMSE {amount(scores.rmse, model.unit)}; "
-        f"the average {baseline} manages {number(scores.baseline_rmse)}. "
-        f"Bias {number(scores.bias)}. The 95% band held {scores.inside:,} of {counted(scores.count, cases)}."
-    )
-
-
-def _unscored(model: Model, outcomes: Sequence[Outcome]) -> Iterator[str]:
-    for outcome in outcomes:
-        for result in outcome.results:
-            assay = result.assay
-            # A final-value model is not meant to match the assays along the way.
-            if result.unscored and not (model.recipe.final and assay.drawn_at is not None):
-                when = "at the end" if assay.drawn_at is None else f"at {assay.drawn_at:g} h"
-                value = f"{assay.limit} {amount(assay.value, model.unit)}".strip()
-                yield f"Unscored: {outcome.batch.name} {when}, {value}: {result.unscored}."
-
-
-def _number(text: str) -> float:
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number. Give one such as 4 or 0.5.")
-    return value
-
-
-def _hours(text: str) -> float:
-    if (hours := _number(text)) < 0:
-        raise argparse.ArgumentTypeError("an assay cannot be known before it is drawn. Give 0 hours or more.")
-    return hours

@@ -5,8 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from engine.batch import Batch, find_name
+from engine.commands.batch_options import add_batch_options, chosen_batches
 from engine.commands.console import Console
-from engine.commands.predict import add_batch_options, chosen_batches
 from engine.commands.reporting import (
     add_out_argument,
     add_report_options,
@@ -20,7 +20,7 @@ from engine.model.model import Model
 from engine.project.database import SUFFIX
 from engine.project.lock import InUse
 from engine.project.project import Project
-from engine.project.snapshot import Snapshot
+from engine.project.snapshot import Snapshot, oldest_first
 from engine.reports.batch_report import batch_report
 from engine.reports.document import Letterhead
 from engine.reports.from_project import log_export, model_report_in, request_in
@@ -112,7 +112,4 @@ def _batches(snapshot: Snapshot, args: argparse.Namespace) -> list[Batch] | None
         return chosen_batches(snapshot.batches, args.batches) if args.batches else None
     if args.batches or args.latest < 1:
         raise InputError("Give either --batches with names, or --latest with a number from 1 up.")
-    batches = snapshot.batches_with("train", "test")
-    if all(batch.started_at for batch in batches):  # otherwise, the order of import is all that we know
-        batches.sort(key=lambda batch: batch.started_at.timestamp() if batch.started_at else 0)
-    return batches[-args.latest :]
+    return oldest_first(snapshot.batches_with("train", "test"))[-args.latest :]

@@ -11,7 +11,7 @@ from engine.commands.recipes import add_recipe_arguments, pairs, recipe_from, wi
 from engine.errors import InputError
 from engine.files import check_output
 from engine.methods.table import find_method
-from engine.model.file import save_model
+from engine.model.file import SUFFIX, save_model
 from engine.model.model import Model
 from engine.progress import each
 from engine.training.selecting import resolve_names, trainable
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace, console: Console) -> None:
     find_method(args.method, args.final).resolve(settings)
     paths = _paths(args.out, args.target)
     for path in paths:
-        check_output(path, [*args.process, *args.lab])
+        _check_out(path, args)
     recipes = [
         replace(recipe_from(args, name), method=args.method, settings=settings) for name in args.target
     ]
@@ -67,6 +67,13 @@ def summary(model: Model) -> str:
     if names := [name for shift, name in leaned_on if shift > 0]:
         lines.append(f"Signals that matter most: {', '.join(names)}.")
     return "\n".join([*lines, *model.notes])
+
+
+def _check_out(path: Path, args: argparse.Namespace) -> None:
+    # Elsewhere these endings pick a format. Here they would put a model in the place of data or a project.
+    if path.suffix.lower() in (".csv", ".xlsx", ".pdf", ".brothcast"):
+        raise InputError(f"{path}: train writes a model. Give --out a name that ends in {SUFFIX}.")
+    check_output(path, [*args.process, *args.lab, *filter(None, [args.profile])])
 
 
 def _paths(out: Path, targets: list[str]) -> list[Path]:

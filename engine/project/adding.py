@@ -6,9 +6,9 @@ from itertools import count
 
 from engine.batch import Batch, name_key
 from engine.progress import Progress, each
-from engine.project.history import count_of_batches
 from engine.project.merging import merged
 from engine.project.snapshot import Snapshot
+from engine.quantities import count_of_batches
 
 PLENTY = 15  # assayed batches: with fewer, the model needs them all
 MOST_HELD_BACK = 5

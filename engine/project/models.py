@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.errors import InputError
-from engine.files import check_output
-from engine.model.file import load_model, model_to_bytes, save_model
+from engine.model.file import load_model, model_to_bytes
 from engine.model.model import Model
 from engine.model.recipe import Recipe
 from engine.progress import Progress, silent
@@ -40,14 +39,6 @@ def import_model(project: Project, path: Path) -> Version:
         if _same(version.model, model):
             return version
     return project.add_model(model, f'Imported from {described(path)}, where it was "{model.label}".')
-
-
-def export_model(project: Project, number: int, path: Path) -> None:
-    snapshot = project.snapshot()
-    check_output(path, [snapshot.path])
-    model = snapshot.version(number).model
-    save_model(model, path)
-    project.log("Export model", f"{model.label}, to {described(path)}.")
 
 
 def _same(one: Model, other: Model) -> bool:

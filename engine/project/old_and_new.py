@@ -9,10 +9,9 @@ from engine.errors import InputError
 from engine.model.checks import Checks
 from engine.model.exhibits import Cell, Figure, Table, Trace
 from engine.progress import Progress, each, silent, within
-from engine.project.history import count_of_batches
 from engine.project.snapshot import Snapshot, Version
 from engine.project.unseen import checks_by_batch, unseen_batches
-from engine.quantities import amount, labelled, number
+from engine.quantities import amount, count_of_batches, labelled, number
 from engine.validation.checking import checks_at
 from engine.validation.scores import by_batch, clearly_smaller, score
 

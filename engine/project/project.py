@@ -12,7 +12,7 @@ from typing import Any
 from engine import __version__
 from engine.batch import Assay, Batch, name_key, sources_of
 from engine.errors import InputError
-from engine.files import check_output
+from engine.files import check_output, replacing
 from engine.importing.profile import Profile
 from engine.model.exhibits import Table
 from engine.model.model import Model
@@ -37,8 +37,8 @@ from engine.project.snapshot import (
     now,
 )
 from engine.project.store import Store
+from engine.quantities import count_of_batches
 
-MAX_LOGO_BYTES = 5 * 2**20
 ROLE_ACTIONS = {"train": "Use for training", "test": "Use for testing", "excluded": "Exclude"}
 
 
@@ -100,6 +100,16 @@ class Project:
         history.write_history(self.snapshot().history, path)
         self.log("Export history", f"To {history.described(path)}.")
 
+    def export_model(self, number: int, path: Path) -> None:
+        """The stored bytes: packed anew on another system, it would not have the hash in the reports."""
+        version, database = self.snapshot().version(number), self._store.database
+        check_output(path, [database.path])
+        with database.reading():
+            content = database.blob(version.sha256)
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+        self.log("Export model", f"{version.model.label}, to {history.described(path)}.")
+
     def undo(self) -> None:
         self._store.undo()
 
@@ -133,7 +143,7 @@ class Project:
         change = Change()
         for name in self._known(names):
             change.put("batches", name, None).put("roles", name, None)
-        self._store.edit(change, f"Remove {history.count_of_batches(len(names))}", f"{', '.join(names)}.")
+        self._store.edit(change, f"Remove {count_of_batches(len(names))}", f"{', '.join(names)}.")
 
     def set_roles(self, names: Sequence[str], kind: RoleKind, reason: str = "") -> None:
         if kind == "excluded" and not reason.strip():
@@ -164,8 +174,6 @@ class Project:
         self._store.edit(change, "Set specification", f"{quality}: {text}.")
 
     def set_site(self, name: str, logo: bytes) -> None:
-        if len(logo) > MAX_LOGO_BYTES:
-            raise InputError("The logo is larger than 5 MB. Choose a smaller image.")
         change = Change()
         change.put("site", "", {"name": name, "blob": change.put_blob(logo) if logo else None})
         self._store.edit(change, "Set site", f"{name or 'No name'}, {'with' if logo else 'without'} a logo.")
@@ -246,7 +254,7 @@ class Project:
             change.put("roles", name, asdict(Role("test")))
         files = f"From {history.with_hashes(sources)}." if sources else ""
         detail = " ".join(filter(None, [addition.summary(), files, *addition.notes]))
-        self._store.edit(change, f"Import {history.count_of_batches(len(changed))}", detail)
+        self._store.edit(change, f"Import {count_of_batches(len(changed))}", detail)
 
     def _known(self, names: Sequence[str]) -> Sequence[str]:
         for name in names:

@@ -154,6 +154,12 @@ def preferred(versions: Sequence[Version]) -> Version | None:
     return max(current, key=lambda version: (version.state == "approved", version.number), default=None)
 
 
+def oldest_first(batches: list[Batch]) -> list[Batch]:
+    """Unless every batch has a date, the order of import is all that we know."""
+    starts = {batch: batch.started_at.replace(tzinfo=None) for batch in batches if batch.started_at}
+    return sorted(batches, key=starts.__getitem__) if len(starts) == len(batches) else batches
+
+
 def job_key(quality: str, final: bool) -> str:
     return f"{'end' if final else 'now'} {name_key(quality)}"
 

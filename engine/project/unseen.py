@@ -8,7 +8,7 @@ from engine.errors import InputError
 from engine.model.checks import Checks
 from engine.model.model import Model
 from engine.progress import Progress, each
-from engine.project.snapshot import Snapshot
+from engine.project.snapshot import Snapshot, oldest_first
 from engine.validation.checking import check_batch
 
 # Neither ever changes, so one more batch costs one prediction, not a year's.
@@ -23,8 +23,7 @@ def unseen_batches(snapshot: Snapshot, *models: Model) -> list[Batch]:
         for batch in snapshot.batches_with("train", "test")
         if name_key(batch.name) not in seen and batch.final_value(models[0].recipe.quality) is not None
     ]
-    starts = {batch: batch.started_at.replace(tzinfo=None) for batch in batches if batch.started_at}
-    return sorted(batches, key=starts.__getitem__) if len(starts) == len(batches) else batches
+    return oldest_first(batches)
 
 
 def checks_by_batch(

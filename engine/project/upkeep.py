@@ -1,6 +1,6 @@
 """How a model is doing on batches that it has not seen: trends, and a warning once it has drifted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,9 @@ from engine.model.exhibits import Figure, Table, Trace
 from engine.model.model import Model
 from engine.progress import Progress, each, silent
 from engine.project.drift import WINDOWS, Drift, batches_needed, find_drift
-from engine.project.history import count_of_batches
 from engine.project.snapshot import Snapshot
 from engine.project.unseen import checks_by_batch, unseen_batches
-from engine.quantities import amount, labelled, number
+from engine.quantities import amount, count_of_batches, labelled, number
 from engine.validation.scores import Scores, by_batch, score
 
 MOST_NAMES = 5
@@ -37,14 +36,16 @@ def upkeep(snapshot: Snapshot, model: Model, progress: Progress = silent) -> Upk
     return _judged(model, unseen_batches(snapshot, model), progress)
 
 
+def drift_warning(snapshot: Snapshot, model: Model, progress: Progress = silent) -> str:
+    """Empty for a sound model. Quick, as only the latest batches count."""
+    found = _judged(model, unseen_batches(snapshot, model)[-max(WINDOWS) :], progress)
+    return found.headline.replace("This model", f'"{model.label}"', 1) if found.drifted else ""
+
+
 def drift_warnings(snapshot: Snapshot, progress: Progress = silent) -> dict[int, str]:
-    """By number, for the versions in use. Quick, as only the latest batches count."""
-    warnings = {}
-    for version, share in each([v for v in snapshot.versions if snapshot.is_in_use(v)], progress):
-        found = _judged(version.model, unseen_batches(snapshot, version.model)[-max(WINDOWS) :], share)
-        if found.drifted:
-            warnings[version.number] = found.headline.replace("This model", f'"{version.model.label}"', 1)
-    return warnings
+    """By number, for the versions in use."""
+    in_use = each([version for version in snapshot.versions if snapshot.is_in_use(version)], progress)
+    return {v.number: text for v, share in in_use if (text := drift_warning(snapshot, v.model, share))}
 
 
 def _judged(model: Model, batches: Sequence[Batch], progress: Progress) -> Upkeep:
@@ -57,9 +58,9 @@ def _judged(model: Model, batches: Sequence[Batch], progress: Progress) -> Upkee
     held_out = list(by_batch(model.held_out.scored).values())
     drift = find_drift(held_out, list(new.values()))
     headline, *details = _warning(model, drift, checks) if drift else _all_clear(model, checks, len(held_out))
-    return Upkeep(
-        bool(drift), headline, (*details, *_skipped(skipped)), _trends(model, new), _table(model.unit, new)
-    )
+    caption = "Batches that the model did not learn from, the oldest first."
+    table = scores_table("New batches", caption, model.unit, new)
+    return Upkeep(bool(drift), headline, (*details, *_skipped(skipped)), _trends(model, new), table)
 
 
 def _warning(model: Model, drift: Drift, checks: Sequence[Checks]) -> tuple[str, ...]:
@@ -123,11 +124,8 @@ def _trends(model: Model, new: dict[str, Scores]) -> tuple[Figure, ...]:
     )
 
 
-def _table(unit: str, new: dict[str, Scores]) -> Table:
-    errors = (labelled(name, unit) for name in ("RMSE", "Average curve's RMSE", "Bias"))
-    return Table(
-        "New batches",
-        "Batches that the model did not learn from, the oldest first.",
-        ("Batch", "Checked", *errors, "In band (%)"),
-        tuple((name, s.count, s.rmse, s.baseline_rmse, s.bias, 100 * s.coverage) for name, s in new.items()),
-    )
+def scores_table(title: str, caption: str, unit: str, scores: Mapping[str, Scores]) -> Table:
+    """A row a batch."""
+    errors = (labelled(name, unit) for name in ("RMSE", "Average's RMSE", "Bias"))
+    rows = ((name, s.count, s.rmse, s.baseline_rmse, s.bias, 100 * s.coverage) for name, s in scores.items())
+    return Table(title, caption, ("Batch", "Checked", *errors, "In band (%)"), tuple(rows))

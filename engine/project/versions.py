@@ -6,11 +6,12 @@ from dataclasses import replace
 from engine.errors import InputError
 from engine.model.file import model_to_bytes
 from engine.model.model import Model
-from engine.project.history import count_of_batches, user
+from engine.project.history import user
 from engine.project.items import Change
 from engine.project.snapshot import Snapshot, State, Version, now
+from engine.quantities import count_of_batches
 
-ACTIONS = {"approved": "Approve model", "retired": "Retire model", "draft": "Return model to draft"}
+ACTIONS = {"approved": "Approve model", "retired": "Retire model"}
 
 
 def new_version(snapshot: Snapshot, model: Model, origin: str) -> tuple[Change, Version]:

@@ -12,7 +12,7 @@ from engine.model.exhibits import Table
 from engine.model.model import Model
 from engine.model.predictions import OK, Predictions
 from engine.progress import Progress, each, silent, within
-from engine.quantities import amount, number
+from engine.quantities import amount, count_of_batches, number
 from engine.reports import batch_plots, batch_tables, record
 from engine.reports.document import (
     Block,
@@ -24,7 +24,6 @@ from engine.reports.document import (
     Signatures,
     Tile,
     Tiles,
-    counted,
     moment,
 )
 from engine.reports.events import forecast_warning
@@ -51,7 +50,7 @@ def report_of(
     weaknesses, basis = list(_weaknesses(request)), _basis(request)
     sections = [_overview(request, outcomes, weaknesses, basis)] if len(outcomes) > 1 else []
     sections += [_batch(request, outcome, weaknesses, basis) for outcome, _ in each(outcomes, progress)]
-    subject = _title(batches[0]) if len(batches) == 1 else counted(len(batches), "batch", "batches")
+    subject = _title(batches[0]) if len(batches) == 1 else count_of_batches(len(batches))
     return Report(
         "Batch report",
         f"{subject}, {model.recipe.quality}",
@@ -75,9 +74,10 @@ def _simulation_notices(request: Request, batches: Sequence[Batch]) -> Iterator[
 
 
 def _weaknesses(request: Request) -> Iterator[Notice]:
-    yield from record.retirement_notices(request.cited)
+    yield from record.standing_notices(request.cited)
     yield from record.model_notices(request.model)
     if request.companion:
+        yield from record.standing_notices(request.companion)
         yield from record.model_notices(request.companion.model, "Weak forecast")
 
 
@@ -207,7 +207,7 @@ def _batch_tiles(request: Request, outcome: Outcome) -> Iterator[Tile]:
     if not model.recipe.final:
         yield _last_tile("Estimate", outcome.predictions, model.unit)
     if outcome.forecasts:
-        yield _last_tile("Forecast", outcome.forecasts, model.unit)
+        yield _last_tile("Harvest forecast", outcome.forecasts, model.unit)
     yield _final_tile(model, outcome)
     error, in_band = _score_tiles(model, outcome.checks)
     yield error if error.value is None else replace(error, detail=f"{error.detail}; {in_band.detail} in band")
@@ -235,9 +235,8 @@ def _final_tile(model: Model, outcome: Outcome) -> Tile:
 def _score_tiles(model: Model, checks: Checks) -> tuple[Tile, Tile]:
     scores = score(checks)
     if not scores.count:
-        return Tile("Error (RMSE)", None, "", "nothing to score"), Tile(
-            "In band", None, "", "nothing to score"
-        )
+        why = "nothing to score"
+        return Tile("Error (RMSE)", None, "", why), Tile("In band", None, "", why)
     baseline = "average value" if model.recipe.final else "average curve"
     return (
         Tile("Error (RMSE)", scores.rmse, model.unit, f"{baseline} {number(scores.baseline_rmse)}"),

@@ -1,6 +1,5 @@
 """The tables of the batch report."""
 
-import math
 from collections.abc import Sequence
 
 from engine.model.exhibits import Table
@@ -16,21 +15,17 @@ EVENT_KINDS = {"phase": "Phase", "marker": "Marker", "questioned": "Assay", "tro
 
 
 def alarms_table(request: Request, outcome: Outcome) -> Table:
-    acknowledged = {
-        round(age, 6): text
-        for (batch, age), text in request.acknowledgements.items()
-        if batch == outcome.batch.name
-    }
-    rows = tuple(
-        (
-            *(alarm.age, alarm.until, ", ".join(alarm.signals), ", ".join(alarm.statistics)),
-            acknowledged.get(round(alarm.age, 6), "Not acknowledged"),
-        )
-        for alarm in outcome.alarms
-    )
+    header: tuple[str, ...] = ("From (h)", "Until (h)", "Signals most to blame", "Limit passed")
+    rows: list[Row] = [
+        (a.age, a.until, ", ".join(a.signals), ", ".join(a.statistics)) for a in outcome.alarms
+    ]
+    if request.acknowledgements is not None:
+        notes = {(batch, round(age, 6)): text for (batch, age), text in request.acknowledgements.items()}
+        keys = [(outcome.batch.name, round(alarm.age, 6)) for alarm in outcome.alarms]
+        header += ("Acknowledgement",)
+        rows = [(*row, notes.get(key, "Not acknowledged")) for row, key in zip(rows, keys, strict=True)]
     meaning = "Where the signals were unlike those of good batches." if rows else "No alarm."
-    header = ("From (h)", "Until (h)", "Signals most to blame", "Limit passed", "Acknowledgement")
-    return Table("Alarms", f"{meaning} {alarm_limits(request.model)}", header, rows)
+    return Table("Alarms", f"{meaning} {alarm_limits(request.model)}", header, tuple(rows))
 
 
 def events_table(outcome: Outcome) -> Table:
@@ -57,8 +52,7 @@ def _assay_row(result: Result) -> Row:
     measured = f"{assay.limit} {number(assay.value)}" if assay.limit else assay.value
     if result.unscored:
         return (assay.drawn_at, measured, None, None, None, None, f"Not scored: {result.unscored}")
-    error = 0.0 if math.isclose(result.predicted, assay.value) else result.predicted - assay.value
-    figures = result.predicted, result.lower, result.upper, error
+    figures = result.predicted, result.lower, result.upper, result.predicted - assay.value
     return (assay.drawn_at, measured, *figures, _where(result.inside))
 
 

@@ -7,7 +7,7 @@ from engine.model.exhibits import Figure, Trace
 from engine.reports.document import COLOURS, Plot
 from engine.reports.sheet import Sheet
 
-CHART_PIXELS = {"width": 900, "height": 360}
+CHART_PIXELS = {"width": 1100, "height": 360}
 CHART_ROWS = 19
 RIBBON_COLOURS = ("#C5CCD3", "#7FB8D8")
 MARKERS = ("circle", "triangle", "square", "diamond")
@@ -40,13 +40,15 @@ class Charts:
 
     def _write_columns(self, figure: Figure, traces: list[Trace]) -> None:
         """Two columns a trace."""
-        self._data.header([name for trace in traces for name in (figure.x_label, trace.name)])
+        self._data.header(
+            [name for trace in traces for name in (figure.x_label, trace.name)], [0] * 2 * len(traces)
+        )
         columns = []
         for trace in traces:
             x = [figure.categories[int(x)] for x in trace.x] if figure.categories else trace.x.tolist()
             columns += [x, trace.y.tolist()]
         for row in zip_longest(*columns):
-            self._data.line(row)
+            self._data.record(row)
         self._data.skip()
 
     def _draw(self, figure: Figure, series: list[tuple[Trace, str]], header: int) -> Any:

@@ -7,7 +7,17 @@ from datetime import datetime
 from engine.errors import InputError
 from engine.model.model import Model
 from engine.reports import record
-from engine.reports.document import Block, Letterhead, Paragraph, Plot, Records, Report, Section, Signatures
+from engine.reports.document import (
+    Block,
+    Letterhead,
+    Notice,
+    Paragraph,
+    Plot,
+    Records,
+    Report,
+    Section,
+    Signatures,
+)
 from engine.reports.record import Cited
 from engine.training.compare import BASELINE, Entry, errors_by_age, errors_by_batch, ranked, ranking
 
@@ -45,7 +55,10 @@ def _plots(entries: Sequence[Entry]) -> list[Plot]:
 def _lead(title: str, model: Model) -> Iterator[Block]:
     if model.simulated:
         yield record.SIMULATED
-    yield from record.model_notices(model, "No useful method")
+    if model.recipe.method == BASELINE:
+        yield Notice("No useful method", "None did better than the average, which ignores the signals.", True)
+    else:
+        yield from record.model_notices(model, "No useful method")
     yield Paragraph(
         f"The smallest error is that of {title}. {record.track_record(model)} "
         "The best of many methods owes some of its lead to luck, so expect a little more error later."

@@ -13,7 +13,7 @@ from engine.progress import Progress
 from engine.project.history import described
 from engine.project.project import Project
 from engine.project.snapshot import Snapshot, Version
-from engine.project.upkeep import upkeep
+from engine.project.upkeep import drift_warning, upkeep
 from engine.reports.document import Letterhead, Report, moment
 from engine.reports.events import Specification
 from engine.reports.model_report import model_report
@@ -25,7 +25,8 @@ def cite(snapshot: Snapshot, model: Model) -> Cited:
     version = snapshot.version_of(model)
     if version is None:
         return Cited(model)
-    return Cited(model, _standing(version), Source(f"{model.label}{SUFFIX}", version.sha256), version.state)
+    file = Source(f"{model.label}{SUFFIX}", version.sha256)
+    return Cited(model, _standing(version), file, version.state, drift_warning(snapshot, model))
 
 
 def _standing(version: Version) -> str:
@@ -70,9 +71,8 @@ def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead, pr
     if comparison := snapshot.comparison(model.recipe.quality, model.recipe.final):
         origin = "The project's latest comparison, which may rest on other batches than this version."
         comparison = replace(comparison, caption=f"{origin} {comparison.caption}")
-    return model_report(
-        cite(snapshot, model), letterhead, excluded, comparison, upkeep(snapshot, model, progress)
-    )
+    since_training = upkeep(snapshot, model, progress)
+    return model_report(cite(snapshot, model), letterhead, excluded, comparison, since_training)
 
 
 def log_export(project: Project, report: Report, model: Model, path: Path) -> None:

@@ -7,15 +7,14 @@ from engine.methods.method import Method
 from engine.methods.table import methods_for
 from engine.model.exhibits import Exhibit, Table
 from engine.model.model import Model
-from engine.project.upkeep import Upkeep
-from engine.quantities import labelled, number
+from engine.project.upkeep import Upkeep, scores_table
+from engine.quantities import counted, labelled, number
 from engine.reports import record
 from engine.reports.document import (
     Block,
     Facts,
     Letterhead,
     Limit,
-    Notice,
     Paragraph,
     Plot,
     Records,
@@ -25,7 +24,6 @@ from engine.reports.document import (
     Signatures,
     Tile,
     Tiles,
-    counted,
 )
 from engine.reports.record import Cited
 from engine.validation import review
@@ -43,7 +41,7 @@ def model_report(
     model, made_at = cited.model, datetime.now().astimezone()
     closing = record.report_facts(made_at), record.sources_table((), [cited])
     sections = (
-        Section("Summary", tuple(_summary(cited, upkeep)), cited.name),
+        Section("Summary", tuple(_summary(cited)), cited.name),
         Section("Validation", tuple(_validation(model, comparison)), new_page=True),
         *_since_training(upkeep),
         Section("Signals", tuple(_signals(model)), new_page=True),
@@ -56,14 +54,12 @@ def model_report(
     )
 
 
-def _summary(cited: Cited, upkeep: Upkeep | None) -> Iterator[Block]:
+def _summary(cited: Cited) -> Iterator[Block]:
     model = cited.model
     if model.simulated:
         yield record.SIMULATED
-    yield from record.retirement_notices(cited)
+    yield from record.standing_notices(cited)
     yield from record.model_notices(model)
-    if upkeep and upkeep.drifted:
-        yield Notice("Drift", upkeep.headline, serious=True)
     yield Paragraph(record.track_record(model))
     yield _headline_figures(model)
     yield Plot(review.predicted_against_measured(model), "half")
@@ -176,16 +172,11 @@ def _shown(model: Model, exhibit: Exhibit) -> Block:
 
 
 def _batches(model: Model, excluded: Mapping[str, str]) -> Iterator[Block]:
-    scores = by_batch(model.held_out)
-    rows = tuple(
-        (name, one.count, one.rmse, one.baseline_rmse, one.bias, 100 * one.coverage)
-        if (one := scores.get(name))
-        else (name, 0, None, None, None, None)
-        for name in model.trained_on
+    checked, unchecked = by_batch(model.held_out), score(model.held_out[:0])
+    scores = {name: checked.get(name, unchecked) for name in model.trained_on}
+    yield scores_table(
+        "Batches used", "Each batch's scores are from when it was held out.", model.unit, scores
     )
-    errors = (labelled(name, model.unit) for name in ("RMSE", "Average curve's RMSE", "Bias"))
-    caption = "Each batch's scores are from when it was held out."
-    yield Table("Batches used", caption, ("Batch", "Checked", *errors, "In band (%)"), rows)
     left_out = tuple((name, why) for name, why in excluded.items() if name not in model.trained_on)
     yield Table("Batches excluded", "" if left_out else "None is on record.", ("Batch", "Reason"), left_out)
 

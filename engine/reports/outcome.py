@@ -1,7 +1,7 @@
 """Running a model over the batches of a report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from engine.batch import Assay, Batch
 from engine.model.checks import Checks
@@ -21,8 +21,8 @@ class Request:
     feedback_delay_h: float | None = None
     companion: Cited | None = None  # the final-value model of the same quality
     specification: Specification | None = None
-    # By batch name and the alarm's `age`: who acknowledged it, when, and their comment.
-    acknowledgements: Mapping[tuple[str, float], str] = field(default_factory=dict)
+    # By batch name and the alarm's `age`: who acknowledged it, when, and why. Only a project knows.
+    acknowledgements: Mapping[tuple[str, float], str] | None = None
 
     @property
     def model(self) -> Model:

@@ -8,7 +8,8 @@ from engine import __version__
 from engine.batch import Source
 from engine.model.exhibits import Cell, Table
 from engine.model.model import Model
-from engine.reports.document import Facts, Notice, counted, moment
+from engine.quantities import count_of_batches
+from engine.reports.document import Facts, Notice, moment
 from engine.validation.verdict import verdict
 
 SIMULATED = Notice("Simulated data", "These numbers come from a simulation, and say nothing of a real plant.")
@@ -22,6 +23,7 @@ class Cited:
     version: str = ""  # in a project: its number, and who approved it
     file: Source | None = None
     state: str = ""  # in a project: draft, approved or retired
+    drift: str = ""  # in a project: the warning, if its latest batches show drift
 
     @property
     def name(self) -> str:
@@ -34,9 +36,11 @@ def model_notices(model: Model, label: str = "Weak model") -> Iterator[Notice]:
         yield Notice(label, judged.headline, serious=True)
 
 
-def retirement_notices(cited: Cited) -> Iterator[Notice]:
+def standing_notices(cited: Cited) -> Iterator[Notice]:
     if cited.state == "retired":
         yield Notice("Retired model", f"This is {cited.version}", serious=True)
+    if cited.drift:
+        yield Notice("Drift", cited.drift, serious=True)
 
 
 def track_record(model: Model) -> str:
@@ -63,7 +67,7 @@ def model_facts(cited: Cited, title: str = "Model") -> Facts:
             "Trained",
             f"{moment(datetime.fromisoformat(model.trained_at))}, with Brothcast {model.app_version}",
         ),
-        ("Trained on", counted(len(model.trained_on), "batch", "batches")),
+        ("Trained on", count_of_batches(len(model.trained_on))),
     ]
     return Facts(title, tuple(row for row in rows if row[1]))
 

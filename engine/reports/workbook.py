@@ -1,15 +1,12 @@
 """A report as an Excel workbook: one sheet a section, then the records, then the charts' numbers."""
 
 import re
-from collections.abc import Callable
 from io import BytesIO
-from itertools import count
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import Any
 
 from xlsxwriter import Workbook
 from xlsxwriter.image import Image
-from xlsxwriter.worksheet import Worksheet
 
 from engine.files import replacing
 from engine.model.exhibits import Table
@@ -35,16 +32,6 @@ MOST_CHARTS = 50  # each repeats its numbers, and Excel is slow to open hundreds
 LOGO_PIXELS = (180, 56)
 
 
-class _Worksheet(Worksheet):
-    """Most of the time goes into XlsxWriter's `close`, which offers no way to report progress or to stop."""
-
-    on_row: Callable[[], None]
-
-    def _write_row(self, *arguments: Any) -> None:
-        self.on_row()
-        super()._write_row(*arguments)
-
-
 def write_workbook(report: Report, path: Path, progress: Progress = silent) -> None:
     # Packed in memory, so that a full disk is a plain OSError from one write.
     packed = BytesIO()
@@ -52,7 +39,7 @@ def write_workbook(report: Report, path: Path, progress: Progress = silent) -> N
     book.set_properties({"title": f"{report.kind}: {report.subject}", "company": report.letterhead.site})
     styles = Styles(book)
     names = _sheet_names([part.title for part in report.records] + ["Chart data"], report.sections)
-    sheets = [Sheet(book.add_worksheet(name, _Worksheet), styles) for name in names]
+    sheets = [Sheet(book.add_worksheet(name), styles, PAPER_CODES[report.letterhead.paper]) for name in names]
     charts, printed = Charts(book, sheets[-1]), len(report.sections)
     doing = f"Writing {path.name}"
     for position, _ in each(range(printed), within(progress, 0, 0.2), doing):
@@ -60,22 +47,20 @@ def write_workbook(report: Report, path: Path, progress: Progress = silent) -> N
     for records, sheet in zip(report.records, sheets[printed:], strict=False):
         _records(sheet, records, progress)
     _place_logo(sheets[0], report.letterhead.logo)
-    _pack(book, sheets, within(progress, 0.4, 1))
+    _pack(book, progress)
     progress(1.0, doing)
     with replacing(path) as draft:
         draft.write_bytes(packed.getvalue())
 
 
-def _pack(book: Workbook, sheets: list[Sheet], progress: Progress) -> None:
-    total, written = sum(sheet.row for sheet in sheets), count()
-
-    def on_row() -> None:
-        if (done := next(written)) % 500 == 0:
-            progress(done / total, "")
-
-    for sheet in sheets:
-        sheet.native.on_row = on_row
-    book.close()
+def _pack(book: Workbook, progress: Progress) -> None:
+    """`close` is slow, and can neither report nor stop. After Cancel it runs out unseen, in memory."""
+    with ThreadPool(1) as pool:
+        packing = pool.apply_async(book.close)
+        while not packing.ready():
+            progress(0.6, "")
+            packing.wait(0.2)
+        packing.get()
 
 
 def _sheet_names(reserved: list[str], sections: tuple[Section, ...]) -> list[str]:
@@ -93,7 +78,7 @@ def _sheet_names(reserved: list[str], sections: tuple[Section, ...]) -> list[str
 
 
 def _section(sheet: Sheet, report: Report, section: Section, charts: Charts) -> None:
-    sheet.set_up_for_print(PAPER_CODES[report.letterhead.paper])
+    sheet.native.hide_gridlines(2)
     sheet.line([report.letterhead.site], "strong")
     sheet.line([f"{report.kind}: {report.subject}. {report.imprint}"], "quiet")
     sheet.line([section.title], "title")
@@ -142,18 +127,19 @@ def _heading(sheet: Sheet, title: str, caption: str) -> None:
 def _table(sheet: Sheet, table: Table) -> None:
     _heading(sheet, table.title, table.caption)
     if table.rows:
-        sheet.header(table.header)
+        sheet.header(table.header, table.rows[0])
     for row in table.rows:
         sheet.table_row(row)
 
 
 def _records(sheet: Sheet, records: Records, progress: Progress) -> None:
-    sheet.header(records.labels or records.header)
+    sheet.header(records.labels or records.header, next(iter(records.rows()), ()))
     for row in records.rows():
-        sheet.line(row)
+        sheet.record(row)
         if sheet.row % 2000 == 0:
             progress(0.3, "")
     sheet.native.freeze_panes(1, 0)
+    sheet.native.repeat_rows(0)
     sheet.native.autofilter(0, 0, sheet.row - 1, len(records.header) - 1)
 
 

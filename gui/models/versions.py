@@ -40,8 +40,8 @@ class VersionsPanel(QWidget):
         self.retrain = button("Retrain", self._retrain, "primary")
         self.retrain.setToolTip("Make a new version with the same choices, from today's training batches.")
         self.report = button("Model report…", self.export_report)
-        self.export = button("Export…", self._export_model)
-        self.load = button("Import…", self.import_model)
+        self.export = button("Export model…", self._export_model)
+        self.load = button("Import model…", self.import_model)
         self.upkeep, self.old_and_new, self.facts = (
             UpkeepPanel(session),
             OldAndNewPanel(session),
@@ -178,7 +178,7 @@ class VersionsPanel(QWidget):
         ):
             self._banner.clear()
             self._session.edit(
-                lambda project: models.export_model(project, version.number, path),
+                lambda project: project.export_model(version.number, path),
                 done=lambda _: self._session.say(f"Exported to {path}."),
                 failed=self._banner.fail,
             )

@@ -6,7 +6,7 @@ from engine.model.exhibits import Cell
 from engine.project.snapshot import Snapshot, Version
 from engine.validation.scores import score
 
-HEADER = "No.", "Model", "State", "Trained", "Batches", "In band (%)", "Error", "Average curve's", "Unit"
+HEADER = "No.", "Model", "State", "Trained", "Batches", "In band (%)", "Error", "Average's error", "Unit"
 
 
 def local_time(moment: str) -> str:

@@ -41,7 +41,6 @@ class Pages:
         self.width, self.height = size.width(), size.height()
         self._room = self.width - 2 * MARGIN
         self._pages: list[_Page] = []
-        text.check_glyphs(report.letterhead.site)
         for section, _ in each(report.sections, progress, "Laying out the pages"):
             opens_page = section.new_page or not self._pages
             if opens_page:

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import groupby
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import (
@@ -61,7 +63,9 @@ def height_of(text: str, style: Style, width: float) -> float:
 def elided(text: str, style: Style, width: float) -> str:
     """One line. The middle gives way, as names tend to differ at their ends."""
     metrics = QFontMetricsF(_font(style, text))
-    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideMiddle, width * ENLARGED)
+    return metrics.elidedText(
+        _printable(" ".join(text.split())), Qt.TextElideMode.ElideMiddle, width * ENLARGED
+    )
 
 
 def draw(
@@ -85,16 +89,6 @@ def label(
     painter.rotate(-turn)
     draw(painter, text, style, -align * width_of(text, style), -style.leading / 2, UNLIMITED)
     painter.restore()
-
-
-def check_glyphs(text: str) -> None:
-    """Qt prints a box for a character that no font has, and says nothing."""
-    missing = [character for character in dict.fromkeys(text) if not _has_glyph(character)]
-    if missing:
-        raise InputError(
-            f'No font on this computer can print "{"".join(missing[:10])}" in "{text[:60]}". '
-            "Install a font for that script, such as Noto Sans, or write the report as .xlsx."
-        )
 
 
 @cache
@@ -126,8 +120,13 @@ def _lay_out(text: str, style: Style, width: float, align: float) -> QTextLayout
 
 
 def _printable(text: str) -> str:
-    check_glyphs(text)
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
+    """For a character that no font has, Qt would print a box: two names could then look the same."""
+    runs = groupby(re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text), _has_glyph)
+    return "".join("".join(run) if known else _spelt_out(run) for known, run in runs)
+
+
+def _spelt_out(characters: Iterable[str]) -> str:
+    return f"[no font: {' '.join(f'U+{ord(character):04X}' for character in characters)}]"
 
 
 def _font(style: Style, text: str) -> QFont:

@@ -13,7 +13,8 @@ from engine.model.model import Model
 from engine.progress import Progress, within
 from engine.project.project import Project
 from engine.project.snapshot import Snapshot
-from engine.reports.document import Letterhead, Report, counted
+from engine.quantities import counted
+from engine.reports.document import Letterhead, Report
 from engine.reports.from_project import log_export
 from engine.reports.writing import ENDINGS, check_destination, write_report
 from gui.bridge import Task
@@ -83,7 +84,6 @@ class ReportDialog(QDialog):
         if self.batches:
             self.batches.changed.connect(self._pause.start)
         self.form.failed.connect(self.banner.fail)
-        self.preview.failed.connect(self._no_preview, Qt.ConnectionType.QueuedConnection)
         self._session.bridge.activity.connect(self._show_progress)
         self._session.closing.connect(self.reject)
         self.finished.connect(self._stop)

@@ -1,10 +1,9 @@
 """The pages of a report, one below the other, painted by the code that paints the PDF."""
 
-from PySide6.QtCore import QRect, Qt, Signal
+from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from engine.errors import InputError
 from gui.pdf.pages import Pages
 from gui.theme import theme
 
@@ -15,8 +14,6 @@ PAGES_CACHED = 6
 
 class Preview(QAbstractScrollArea):
     """Only the pages in view are ever painted."""
-
-    failed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,14 +35,10 @@ class Preview(QAbstractScrollArea):
         self.show_pages(self.pages)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        try:
-            with QPainter(self.viewport()) as painter:
-                painter.fillRect(event.rect(), theme.colour("border"))
-                if self.pages:
-                    self._paint_pages(painter, self.pages, event.rect())
-        except InputError as error:  # a label that no font can print
-            self.pages = None
-            self.failed.emit(error)
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.colour("border"))
+            if self.pages:
+                self._paint_pages(painter, self.pages, event.rect())
 
     def _paint_pages(self, painter: QPainter, pages: Pages, area: QRect) -> None:
         for index in range(len(pages)):

@@ -86,3 +86,9 @@ def test_with_no_display_the_window_is_refused_in_words(brothcast, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     outcome = brothcast()
     assert (outcome.status, "no display" in outcome.err) == (2, True)
+
+
+def test_a_model_is_not_written_in_the_place_of_a_table(brothcast, data, tmp_path):
+    (tmp_path / "lab.csv").write_text("results")
+    outcome = brothcast("train", *data, "--target", "butanol", "--out", tmp_path / "lab.csv")
+    assert (outcome.status, (tmp_path / "lab.csv").read_text()) == (2, "results")

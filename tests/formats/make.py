@@ -15,7 +15,7 @@ from engine.model import file
 from engine.model.exhibits import Table
 from engine.model.recipe import Derived, Recipe, SignalSetup
 from engine.project import database
-from engine.project.models import export_model, train_version
+from engine.project.models import train_version
 from engine.project.project import Project
 from tests.planted import planted_batches
 
@@ -69,7 +69,7 @@ def make(folder):
     project = Project.create(path)
     fill(project)
     model_path = folder / f"model-{file.FORMAT}{file.SUFFIX}"
-    export_model(project, 1, model_path)
+    project.export_model(1, model_path)
     project.close()
     batch = project.snapshot().batch("P6")
     expected = [predicted(version.model, batch) for version in project.snapshot().versions]

@@ -128,7 +128,6 @@ def test_undo_passes_over_models_and_a_new_edit_ends_redo(project, batches, mode
         (lambda project: project.set_roles(["P0", "P9"], "test"), 'no batch "P9"'),
         (lambda project: project.set_specification("titre", 5, 4), "the lower first"),
         (lambda project: project.set_specification("titre", np.nan, None), "needs numbers"),
-        (lambda project: project.set_site("", bytes(6 * 2**20)), "larger than 5 MB"),
     ],
 )
 def test_a_bad_edit_is_refused_whole(project, batches, edit, message):

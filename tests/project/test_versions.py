@@ -6,7 +6,7 @@ import pytest
 
 from engine.errors import InputError
 from engine.model.recipe import Recipe, SignalSetup
-from engine.project.models import export_model, import_model, retrain, train_version
+from engine.project.models import import_model, retrain, train_version
 from engine.project.project import Project
 from tests.project.content import actions
 
@@ -83,7 +83,7 @@ def test_an_exported_model_joins_another_project_once_as_a_draft(project, batche
     project.add_model(model)
     exported = project.add_model(model)
     project.set_state(2, "approved", "Ana", "checked")
-    export_model(project, 2, path := tmp_path / "titre.bcmodel")
+    project.export_model(2, path := tmp_path / "titre.bcmodel")
     assert sha256(path.read_bytes()).hexdigest() == exported.sha256
     assert exported.sha256 in project.snapshot().history[-1].detail
 
@@ -100,4 +100,4 @@ def test_an_exported_model_joins_another_project_once_as_a_draft(project, batche
 def test_an_export_cannot_replace_the_project(project, model):
     project.add_model(model)
     with pytest.raises(InputError, match="another name"):
-        export_model(project, 1, project.snapshot().path)
+        project.export_model(1, project.snapshot().path)

@@ -185,7 +185,7 @@ def test_a_projects_model_report_gives_exclusions_and_retirement(brothcast, proj
     )
 
 
-def test_a_drifted_model_says_so_on_page_one_of_its_report(brothcast, tmp_path, model, qapp):
+def test_a_drifted_model_says_so_on_page_one_of_both_reports(brothcast, tmp_path, model, qapp):
     def shifted(batch):
         assays = tuple(replace(assay, value=assay.value + 5) for assay in batch.assays)
         return replace(batch, name=f"New {batch.name}", assays=assays)
@@ -197,6 +197,8 @@ def test_a_drifted_model_says_so_on_page_one_of_its_report(brothcast, tmp_path, 
     first, *others = pdf_pages(tmp_path / "r.pdf")
     assert " Drift " in first
     assert "New P9" in " ".join(others)
+    assert brothcast("report", path, "--latest", 1, "--out", tmp_path / "r.pdf").status == 0
+    assert "has drifted" in pdf_pages(tmp_path / "r.pdf")[0]
 
 
 def test_a_project_that_is_open_in_the_window_can_still_be_reported_on(brothcast, project, tmp_path):

@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from engine import __version__
 from engine.batch import Assay
-from engine.errors import Cancelled, InputError
+from engine.errors import Cancelled
 from engine.model.recipe import Recipe
 from engine.progress import silent
 from engine.quantities import number
@@ -96,10 +96,16 @@ def test_names_stay_text(model, printed, name):
     assert f"Site {name}!" in first
 
 
-def test_a_character_that_no_font_has_is_refused_rather_than_printed_as_a_box(model, printed, tmp_path):
-    with pytest.raises(InputError, match=r"No font on this computer can print.*\.xlsx"):
-        printed(on(model, new_batch("B\U00050000")))
-    assert not list(tmp_path.iterdir())
+def test_a_character_that_no_font_has_is_spelt_out_rather_than_printed_as_a_box(model, printed):
+    assert (
+        "Batch B[no font: U+50000 U+50001] 7" in printed(on(model, new_batch("B\U00050000\U00050001 7")))[0]
+    )
+
+
+def test_a_report_made_without_a_project_does_not_call_an_alarm_unacknowledged(model, printed):
+    batch = altered(new_batch(), "heat", lambda values: values + 25, after=40)
+    assert "cknowledge" not in printed(on(model, batch))[0]
+    assert "Not acknowledged" in printed(on(model, batch, acknowledgements={}))[0]
 
 
 def test_a_long_table_repeats_its_header_and_loses_no_row(model, printed):

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from threading import Event
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
 import numpy as np
 import pytest
+from xlsxwriter import Workbook
 
 from engine.batch import Assay
 from engine.errors import Cancelled, InputError
@@ -73,9 +75,13 @@ def test_the_model_report_holds_the_held_out_error(model, path):
     assert row_starting(book["Summary"], "Error (RMSE)")[1] == pytest.approx(rmse)
 
 
-def test_cancel_is_heard_while_the_workbook_is_being_packed(model, path):
+def test_cancel_is_heard_while_the_workbook_is_being_packed(model, path, monkeypatch):
+    cancelled = Event()
+    monkeypatch.setattr(Workbook, "close", lambda book: cancelled.wait(10))
+
     def cancel_midway(fraction, doing):
         if 0.5 < fraction < 0.95:
+            cancelled.set()
             raise Cancelled
 
     report = batch_report(Request(Cited(model)), [new_batch("A"), new_batch("B")], Letterhead())
@@ -89,3 +95,13 @@ def test_more_rows_than_a_sheet_holds_are_refused_not_dropped(model, path, monke
     with pytest.raises(InputError, match="Choose fewer batches"):
         written(path, model, new_batch())
     assert not path.exists()
+
+
+def test_a_row_is_tall_enough_for_its_wrapped_heading(model, path):
+    rows = written(path, model, new_batch())["Batch N1"]
+    number = 1 + rows.index(row_starting(rows, "Phase"))
+    with ZipFile(path) as archive:
+        row = ElementTree.fromstring(archive.read("xl/worksheets/sheet1.xml")).find(
+            f".//{{*}}row[@r='{number}']"
+        )
+    assert float(row.get("ht")) >= 30

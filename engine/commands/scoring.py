@@ -1,0 +1,43 @@
+"""What `predict --lab` prints: the scores, and the results that could not be scored."""
+
+from collections.abc import Iterator, Sequence
+
+from engine.model.checks import Checks
+from engine.model.model import Model
+from engine.quantities import amount, count_of_batches, counted, number
+from engine.reports.outcome import Outcome
+from engine.validation.scores import score
+
+
+def score_sheet(model: Model, outcomes: Sequence[Outcome]) -> str:
+    return "\n".join([*_scores(model, outcomes), *_unscored(model, outcomes)])
+
+
+def _scores(model: Model, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    scored = [outcome for outcome in outcomes if len(outcome.checks.scored)]
+    if not scored:
+        yield f"No result of {model.recipe.quality} in the --lab files could be scored."
+    for seen, which in [(False, "not seen in training"), (True, "that the model was trained on")]:
+        if group := [one.checks for one in scored if (one.batch.name in model.trained_on) == seen]:
+            yield f"{count_of_batches(len(group))} {which}: {_score_line(model, group)}"
+
+
+def _score_line(model: Model, checks: Sequence[Checks]) -> str:
+    scores = score(Checks.joined(checks))
+    baseline, cases = ("final value", "forecast") if model.recipe.final else ("curve", "assay")
+    return (
+        f"RMSE {amount(scores.rmse, model.unit)}; "
+        f"the average {baseline} manages {number(scores.baseline_rmse)}. "
+        f"Bias {number(scores.bias)}. The 95% band held {scores.inside:,} of {counted(scores.count, cases)}."
+    )
+
+
+def _unscored(model: Model, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        for result in outcome.results:
+            assay = result.assay
+            # A final-value model is not meant to match the assays along the way.
+            if result.unscored and not (model.recipe.final and assay.drawn_at is not None):
+                when = "at the end" if assay.drawn_at is None else f"at {assay.drawn_at:g} h"
+                value = f"{assay.limit} {amount(assay.value, model.unit)}".strip()
+                yield f"Unscored: {outcome.batch.name} {when}, {value}: {result.unscored}."
