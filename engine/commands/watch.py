@@ -7,17 +7,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from engine.commands.batch_options import _hours, finite_number
 from engine.commands.console import Console
-from engine.commands.predict import _hours
 from engine.commands.reading import add_reading_options, profile_from
 from engine.errors import InputError
 from engine.files import cannot_write, check_output
 from engine.live.assay_notes import AssayNotes
 from engine.live.journal import Journal
 from engine.live.output import Output
-from engine.live.watch import POLL_S, Plan, Update, Watch
+from engine.live.watch import Plan, Update, Watch
 from engine.model.file import load_model
 
+POLL_S = 0.1
 NAP_S = 0.05  # between looks at whether to stop
 
 
@@ -37,7 +38,8 @@ def run(args: argparse.Namespace, console: Console) -> None:
     with _stop_requests() as requests:
         _check(args)
         model = load_model(args.model)
-        plan = Plan(args.process, [model], profile_from(args), args.lab, args.lab_feedback, [args.out])
+        source, lab = _anchored(args.process), args.lab and _anchored(args.lab)
+        plan = Plan(source, [model], profile_from(args), lab, args.lab_feedback, [args.out.resolve()])
         output = Output(args.out, model)
         with closing(_journal_of(output)) as journal:
             watch = Watch(plan, journal, lambda batch, _: output.shown_until(batch))
@@ -66,6 +68,8 @@ class _Writer:
                 break
             while not stop_requests and (left := due - time.monotonic()) > 0:
                 time.sleep(min(left, NAP_S))
+        if not once:
+            self._write(self._watch.poll())  # what came since the last look
         if self._unwritten and once:
             raise self._unwritten
 
@@ -108,6 +112,11 @@ def _check(args: argparse.Namespace) -> None:
         check_output(args.out)
 
 
+def _anchored(path: Path) -> Path:
+    """A link to the current log stays a link, since the logger will point it at the next one."""
+    return path.resolve() if path.is_dir() else path.parent.resolve() / path.name
+
+
 def _journal_of(output: Output) -> Journal:
     output.read_back()
     journal = Journal(output.journal_path)
@@ -140,11 +149,6 @@ def _stop_requests() -> Iterator[list[int]]:
 
 
 def _seconds(text: str) -> float:
-    try:
-        if 0 < (seconds := float(text.replace(",", "."))) <= 86_400:
-            return seconds
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError(
-        f"{text!r} is no interval. Give seconds, such as 0.5 or 60, up to a day."
-    )
+    if not 0 < (seconds := finite_number(text)) <= 86_400:
+        raise argparse.ArgumentTypeError(f"{text!r} is no interval. Give seconds, such as 0.5, up to a day.")
+    return seconds

@@ -31,12 +31,17 @@ class _Stream:
     by_row: bool  # a row is a whole moment
     signals: set[str] = field(default_factory=set)
     last: dict[str, float] = field(default_factory=dict)
+    due: dict[str, float] = field(
+        default_factory=dict
+    )  # the age of each one's next reading, at its last pace
     counts: Counter[str] = field(default_factory=Counter)
-    moments: FloatArray = field(default_factory=lambda: np.empty(0))  # the last three
+    moments: FloatArray = field(
+        default_factory=lambda: np.empty(0)
+    )  # the last three, and more while one is held
     heard_at: float = 0.0
     pauses: deque[float] = field(default_factory=lambda: deque(maxlen=5))
-    holds: list[tuple[float, float]] = field(default_factory=list)  # until a time, not beyond an age
-    unsettled: list[tuple[float, float]] = field(default_factory=list)  # the same, unless every signal is in
+    holds: dict[float, float] = field(default_factory=dict)  # not beyond an age, until a time
+    unsettled: dict[float, float] = field(default_factory=dict)  # the same, unless every signal is in
     behind_since: float | None = None
 
     @property
@@ -50,31 +55,42 @@ class _Stream:
         return min(counts, default=0) > 1 and max(counts) - min(counts) == 1
 
     @property
+    def lacks_a_due_signal(self) -> bool:
+        """One that was already overdue at the moment before is lost, or stored only when it changes."""
+        before = self.moments[-2] if len(self.moments) > 1 else -np.inf
+        slack = (self.newest - before) / 2
+        return len(self.moments) < 3 or any(abs(age - self.newest) < slack for age in self.due.values())
+
+    @property
     def patience(self) -> float:
         return max(LEAST_PATIENCE_S, 2 * median(self.pauses)) if self.pauses else FIRST_PATIENCE_S
 
     def hear(self, ages: FloatArray, heard_at: float) -> None:
-        self.unsettled = [
-            *_standing(self.unsettled, heard_at),
-            (heard_at + SETTLE_S, self._sure_before(ages)),
-        ]
-        moments = np.concatenate([self.moments, np.unique(ages[ages > self.newest])])
-        if len(moments) > len(self.moments):
+        self.unsettled = _standing(self.unsettled, heard_at) | {self._sure_before(ages): heard_at + SETTLE_S}
+        if ages[-1] > self.newest:
             if len(self.moments) and heard_at > self.heard_at:
                 self.pauses.append(heard_at - self.heard_at)
-            skips = [(heard_at + SKIPPED_ROW_S, age) for age in _before_skips(moments)[:1]]
-            self.holds = [*_standing(self.holds, heard_at), *skips]
             self.behind_since = None
-        self.moments, self.heard_at = moments[-3:], max(heard_at, self.heard_at)
+        self._hold_at_skips(
+            np.union1d(self.moments, ages[ages >= min(self.moments, default=-np.inf)]), heard_at
+        )
+        self.heard_at = max(heard_at, self.heard_at)
+
+    def _hold_at_skips(self, moments: FloatArray, heard_at: float) -> None:
+        """A late row ends the hold at once if it is a whole moment."""
+        holds = {age: self.holds.get(age, heard_at + SKIPPED_ROW_S) for age in _before_skips(moments)}
+        self.holds = holds if self.by_row else _standing(self.holds, heard_at) | holds
+        held = np.searchsorted(moments, min(_standing(self.holds, heard_at), default=moments[-1]))
+        self.moments = moments[max(held - 2, 0) :]
 
     def reach(self, now: float, under_way: bool, all_met: bool, hurry: bool) -> float:
-        held = min((age for _, age in _standing(self.holds, now) if not hurry), default=np.inf)
+        held = np.inf if hurry else min(_standing(self.holds, now), default=np.inf)
         if self.by_row:
             return min(self.newest, held)
-        unfinished = under_way or self.regular
-        wait = LAST_MOMENT_S * UNDER_WAY if unfinished else 0.0 if hurry else LAST_MOMENT_S
+        quiet = 0.0 if hurry else LAST_MOMENT_S if self.lacks_a_due_signal else SETTLE_S
+        wait = LAST_MOMENT_S * UNDER_WAY if under_way or self.regular else quiet
         likely = self.newest if now - self.heard_at >= wait else self.newest - JUST_BEFORE_H
-        likely = min([likely, *(age for _, age in _standing(self.unsettled, now) if not hurry)])
+        likely = likely if hurry else min([likely, *_standing(self.unsettled, now)])
         sure = min(self.last.values(), default=-1.0) if all_met else -1.0
         return min(max(sure, likely), held)
 
@@ -108,7 +124,8 @@ class Completeness:
         stream.signals.update(by_signal)
         for name, own in by_signal.items():
             if len(fresh := own[own > stream.last.get(name, -1.0)]):
-                stream.last[name] = float(fresh[-1])
+                before = fresh[-2] if len(fresh) > 1 else stream.last.get(name, fresh[-1])
+                stream.last[name], stream.due[name] = float(fresh[-1]), float(2 * fresh[-1] - before)
                 stream.counts[name] += len(fresh)
         stream.hear(ages, heard_at)
         self._first_heard_at = min(self._first_heard_at, heard_at)
@@ -116,7 +133,8 @@ class Completeness:
     def postpone(self, hours: float) -> None:
         for stream in self._streams:
             stream.moments = stream.moments + hours
-            stream.last = {name: age + hours for name, age in stream.last.items()}
+            for ages in (stream.last, stream.due):
+                ages.update({name: age + hours for name, age in ages.items()})
 
     def reach(self, now: float, under_way: Collection[Path], hurry: bool) -> float:
         """Files `under_way` end in mid-line or are locked. In a `hurry`, only they are waited for."""
@@ -145,8 +163,8 @@ class Completeness:
         return now - stream.behind_since < patience
 
 
-def _standing(holds: list[tuple[float, float]], now: float) -> list[tuple[float, float]]:
-    return [(until, age) for until, age in holds if until > now]
+def _standing(holds: dict[float, float], now: float) -> dict[float, float]:
+    return {age: until for age, until in holds.items() if until > now}
 
 
 def _before_skips(moments: FloatArray) -> list[float]:

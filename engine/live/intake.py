@@ -42,21 +42,24 @@ class Intake:
         self.all_in_one_table = False  # so that a signal which is not there will never come
 
     def take(self, heard: Heard) -> None:
-        arrival, advance = heard.arrival, 0.0
+        arrival, advances = heard.arrival, {}
         batches = [one for one in arrival.batches if len(one.readings) and self._is_wanted(heard, one)]
         self.all_in_one_table = arrival.by_row and arrival.path == self._root
         for batch in batches:
             try:
-                advance = max(advance, self._take_batch(heard, batch))
+                advances[batch.name] = self._take_batch(heard, batch)
                 self._notices.clear(("misfit", arrival.path.parent, batch.name))
             except InputError as error:
                 self._notices.stand(
                     ("misfit", arrival.path.parent, batch.name), f"{arrival.path.name}: {error}"
                 )
-        moved = {arrival.placed.get(batch.name) for batch in batches}
-        for name in set(arrival.placed.values()) - moved if advance else ():
-            if (entry := self._journal.entries.get(name)) and not entry.finished:
-                entry.overtaken_h += advance
+        self._note_overtaken([own for name, own in arrival.placed.items() if name not in advances], advances)
+
+    def _note_overtaken(self, silent: list[str], advances: dict[str, float]) -> None:
+        for entry in map(self._journal.entries.get, silent):
+            if entry and not entry.finished:
+                for name, hours in advances.items():
+                    entry.overtaken_h[name] = entry.overtaken_h.get(name, 0.0) + hours
                 self._journal.save(entry)
 
     def _is_wanted(self, heard: Heard, batch: Batch) -> bool:
@@ -84,7 +87,8 @@ class Intake:
         if repeated.any() and not heard.again and not arrival.whole:
             self._notices.tell("repeats", f"{arrival.path.name} repeats rows, which are counted once.")
         self._journal.save(entry)
-        return entry.newest - max(before, rows["age"][0]) if entry.newest > before else 0.0
+        unbroken = before >= 0 and rows["age"][0] - before < self._leap_h  # an outage silences every batch
+        return max(entry.newest - (before if unbroken else max(before, rows["age"][0])), 0.0)
 
     def _believable(self, entry: Entry, rows: np.ndarray) -> np.ndarray:
         """A mistyped time would have every step up to it shown for good, so a leap waits for another row."""
@@ -127,4 +131,4 @@ class Intake:
         entry.read_at = self._notices.now
         if ages[-1] > entry.newest:
             entry.newest, entry.heard_at = float(ages[-1]), max(heard_at, entry.heard_at)
-            entry.overtaken_h, entry.finished = 0.0, False
+            entry.overtaken_h, entry.finished = {}, False

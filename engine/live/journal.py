@@ -46,7 +46,7 @@ class Entry:
     heard_at: float = 0.0  # when it last got further, in seconds since 1970
     read_at: float = 0.0  # the same by this computer's clock, which after a catch-up is later
     finished: bool = False
-    overtaken_h: float = 0.0  # how far other batches in its file have got since
+    overtaken_h: dict[str, float] = field(default_factory=dict)  # how far others in its file have got since
 
     @property
     def started_at(self) -> datetime | None:

@@ -13,8 +13,8 @@ from engine.importing.profile import Profile
 from engine.live.journal import Entry
 from engine.live.listing import Stamp
 from engine.live.notices import Notices, unreadable
-from engine.live.readers import raise_faults
-from engine.live.tail import copies
+from engine.live.probe import Probe
+from engine.live.whole import copies, raise_faults
 from engine.model.model import Model
 
 RETRY_S = 15.0  # for results that have no batch yet, and a last line that has no end
@@ -23,6 +23,7 @@ RETRY_S = 15.0  # for results that have no batch yet, and a last line that has n
 class LabFile:
     def __init__(self, path: Path, profile: Profile, model: Model, notices: Notices) -> None:
         self._path, self._profile, self._model, self._notices = path, profile, model, notices
+        self._probe = Probe(path)
         self._seen: object = None
         self._retry_at = np.inf
         self._batches: dict[str, Batch] = {}
@@ -36,7 +37,7 @@ class LabFile:
     def refresh(self, entries: Collection[Entry], now: float) -> set[str]:
         """The batches whose results have changed. A file that cannot be read changes none."""
         try:
-            seen = Stamp.of(self._path.stat()), [entry.name for entry in entries]
+            seen = Stamp.of(self._probe.status()), [entry.name for entry in entries]
             if (seen == self._seen and now < self._retry_at) or not entries:
                 return set()
             imported = self._read(entries, seen[0], now)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 RECENT_S = 300.0  # a file is looked at in every round for this long after it appeared
 GROWING_S = 2 * 86_400.0  # and for this long after it changed
-OLD_A_ROUND = 100  # the others are looked at in turn
+OLD_A_ROUND = 40  # the others are looked at in turn
 RELIST_S = 5.0  # shares are slow to show a folder's new time, and some keep it to two seconds
 _NOT_DATA = (".tmp", ".part", ".partial", ".filepart", ".crdownload", ".bcmodel", ".bcimport", ".brothcast")
 
@@ -62,7 +62,7 @@ class Listing:
         return str(path) in self._file_rota.lively and str(path) in self._files
 
     def changes(self, now: float) -> dict[Path, Stamp | None]:
-        """New and changed files, the oldest first; None for one that has gone. Raises OSError."""
+        """New and changed files; None for one that has gone. Raises OSError."""
         changed = dict(self._look_in(self._root, now))
         for folder in self._folder_rota.due(now, self._folders):
             try:
@@ -72,8 +72,7 @@ class Listing:
         for path in self._file_rota.due(now, self._files):
             if path not in changed:
                 changed.update(self._look_at(path, now))
-        order = sorted(changed, key=lambda path: ((changed[path] or Stamp(0, 0)).modified, len(path), path))
-        return {Path(path): changed[path] for path in order}
+        return {Path(path): stamp for path, stamp in changed.items()}
 
     def _look_in(self, folder: str, now: float) -> Iterator[tuple[str, Stamp | None]]:
         before, stamp = self._folders.get(folder), Stamp.of(Path(folder).stat())
@@ -96,12 +95,11 @@ class Listing:
             if self._files.pop(path, None):
                 yield path, None
             return
+        stamp, before = Stamp.of(status), self._files.get(path)
         if stat.S_ISDIR(status.st_mode) and not Path(path).is_symlink():
             with suppress(OSError):
                 yield from self._look_in(path, now)
-        elif stat.S_ISREG(status.st_mode) and (stamp := Stamp.of(status)) != (
-            before := self._files.get(path)
-        ):
+        elif stat.S_ISREG(status.st_mode) and stamp != before:
             self._files[path] = stamp
             self._file_rota.add(path, now + GROWING_S if before else min(now, stamp.modified) + RECENT_S)
             yield path, stamp

@@ -41,6 +41,8 @@ def unreadable(place: object, error: OSError) -> str:
         return (
             f"{place} is not there. The watch waits for it; check its name, and that the share is connected."
         )
+    if isinstance(error, TimeoutError):
+        return f"{place} does not answer. The watch keeps trying; check the network and the share."
     return (
         f"{place} cannot be read ({error.strerror or error}). The watch keeps trying; "
         "another program may have locked it."

@@ -1,20 +1,17 @@
-"""From a changed file to readings: line by line where its shape allows, otherwise whole."""
+"""From the new lines of a file to readings."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.batch import Batch
-from engine.errors import InputError
 from engine.importing.following import Follower
-from engine.importing.importer import import_files
-from engine.importing.outcome import Imported, OpenQuestion
 from engine.importing.profile import Profile
-from engine.live.tail import Mark, copies, has_every_cell, line_end, whole_lines
+from engine.live.tail import Mark, has_every_cell, header_of, lacks, line_end, whole_lines
 
 PIECE_BYTES = 2**19
 LEAST_PIECE_BYTES = 2**14
-_NAMING_CUTS = ("column", "list", "hand")
+NAMING_CUTS = ("column", "list", "hand")
 
 
 class Replaced(Exception):
@@ -35,13 +32,13 @@ class Arrival:
 
 
 class TextReader:
-    """Delimited text, of which only the new lines are read."""
+    """Delimited text, of which only the new lines are read. `header` is that of the file before it."""
 
-    def __init__(self, path: Path, profile: Profile) -> None:
+    def __init__(self, path: Path, profile: Profile, header: bytes) -> None:
         self._path, self._follower = path, Follower(path, profile)
         self._placed: dict[str, str] = {}
         self._ended_by_us = False
-        self.mark = Mark()
+        self.mark, self.header = Mark(), header
         self.unended = b""  # the last line, while it has no end
 
     @property
@@ -59,8 +56,9 @@ class TextReader:
                 lines = data  # one very long line
             self.unended = data[len(lines) :].strip(b"\0\x1a") and data[len(lines) :]
             if lines:
+                missing = b"" if self.mark.offset else self._missing_header(lines)
                 self.mark, self._ended_by_us = self.mark.after(lines), False
-                yield self._arrival(lines)
+                yield self._arrival(missing + lines)
             if len(data) < count or self.mark.offset >= size:
                 return
 
@@ -70,6 +68,13 @@ class TextReader:
             line, self.unended, self._ended_by_us = self.unended, b"", True
             self.mark = self.mark.after(line)
             yield self._arrival(line + line_end(self.mark.head))
+
+    def _missing_header(self, lines: bytes) -> bytes:
+        """A logger whose file is emptied or moved behind its back does not write the header again."""
+        if lacks(self.header, lines):
+            return self.header
+        self.header = header_of(lines)
+        return b""
 
     def _read_on(self, path: Path, count: int) -> bytes:
         data = self.mark.read_on(path, count)
@@ -89,29 +94,7 @@ class TextReader:
             )
             for name, readings in follower.feed(lines).items()
         ]
-        named = follower.cut in _NAMING_CUTS
+        named = follower.cut in NAMING_CUTS
         return Arrival(
             self._path, batches, follower.shape == "wide", named, follower.ages_given, placed=self._placed
         )
-
-
-def read_whole(paths: Sequence[Path], root: Path, profile: Profile, now: float) -> tuple[Arrival, bool]:
-    """Also says whether a half-written last line was left for later."""
-    with copies(paths, root, now) as (folder, unended):
-        # Given a folder, the importer tells its lab files from the rest.
-        imported = import_files(
-            (), profile, process=[folder if len(paths) > 1 else folder / paths[0].relative_to(root)]
-        )
-    # A folder may hold notes and pictures too.
-    if imported.questions or not imported.batches:
-        raise_faults(imported)
-    by_row = all(table.shape in ("wide", "batch list") for table in imported.tables) and len(paths) == 1
-    named = imported.cut in _NAMING_CUTS or len(paths) > 1
-    return Arrival(paths[0], imported.batches, by_row, named, ages_given=False, whole=True), unended
-
-
-def raise_faults(imported: Imported) -> None:
-    for question in imported.questions:
-        raise OpenQuestion(question)
-    for refusal in imported.refusals:
-        raise InputError(refusal.message)

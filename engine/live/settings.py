@@ -32,6 +32,10 @@ class Settings:
         return cls(**snapshot.watch) if snapshot.watch else None
 
     @property
+    def place(self) -> str:
+        return "A simulated plant" if self.simulated else self.source
+
+    @property
     def journal_path(self) -> Path:
         return live_folder() / f"{self.journal}.journal"
 
@@ -61,9 +65,9 @@ def start_watch(project: Project, settings: Settings) -> None:
     before = Settings.of(snapshot)
     same = before and (before.source, before.profile) == (settings.source, settings.profile)
     fresh = sha256(ascii((str(snapshot.path), settings.source, settings.profile)).encode()).hexdigest()[:16]
-    labels = " and ".join(version.model.label for version in settings.versions(snapshot))
+    labels = "; ".join(version.model.label for version in settings.versions(snapshot))
     kept = {**vars(settings), "journal": before.journal if before and same else fresh}
-    project.set_watch(kept, f"{settings.source}, with {labels}.")
+    project.set_watch(kept, f"{settings.place}, with {labels}.")
 
 
 def stop_watch(project: Project) -> None:

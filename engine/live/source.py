@@ -1,6 +1,7 @@
 """The watched file or folder, through whatever happens to it."""
 
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,8 +16,11 @@ from engine.live.journal import Journal
 from engine.live.listing import RECENT_S, Listing, Stamp
 from engine.live.notices import Notices, unreadable
 from engine.live.output import HEADER_LINE
-from engine.live.readers import Arrival, Replaced, TextReader, read_whole
-from engine.live.tail import UNENDED_S, Mark, is_packed, rotated_from
+from engine.live.probe import Probe
+from engine.live.readers import Arrival, Replaced, TextReader
+from engine.live.rotation import Rotations, unrotated
+from engine.live.tail import UNENDED_S, Mark, is_packed
+from engine.live.whole import read_whole
 
 BRIEF_S = 2.0  # a file that is caught between two writes is not yet trouble
 RETRY_BYTES_A_SECOND = 200_000  # a large file that cannot be understood is not read over and over
@@ -50,7 +54,7 @@ class Source:
     ) -> None:
         self._root, self._profile, self._ignored = root, profile, ignored
         self._journal, self._notices = journal, notices
-        self._listing = Listing(root)
+        self._probe, self._listing, self._rotations = Probe(root), Listing(root), Rotations(root, journal)
         self._files: dict[Path, _File] = {}  # the lively ones
         self._forms = Forms(profile)
         self._last_of_look: dict[str, Path] = {}
@@ -75,6 +79,9 @@ class Source:
         self.reachable, self._first_round = True, False
         self._notices.clear("source", f"{self._root} can be read now.")
         due = [path for path, file in self._files.items() if file.due_at is not None and file.due_at <= now]
+        due.sort(
+            key=lambda path: (self._files[path].stamp.modified, path == unrotated(path), len(str(path)), path)
+        )
         for path in due:  # before any is read, as one may be a batch list that cuts the others
             if not self._files[path].reader and not self._forms.together:
                 with suppress(OSError):
@@ -94,7 +101,8 @@ class Source:
                 self._journal.set_memo(str(path), None if file.failing_since else file.stamp)
 
     def _note_changes(self) -> None:
-        stamp, self._in_folder = Stamp.of(self._root.stat()), self._root.is_dir()
+        status = self._probe.status()
+        stamp, self._in_folder = Stamp.of(status), stat.S_ISDIR(status.st_mode)
         changes = self._listing.changes(self._now) if self._in_folder else {self._root: stamp}
         for path, changed in changes.items():
             if changed is None:
@@ -110,7 +118,8 @@ class Source:
     def _forget(self, path: Path) -> None:
         self._files.pop(path, None)
         self._notices.clear(path)
-        self._journal.set_memo(str(path), None)
+        for about in (str(path), f"header {path}"):
+            self._journal.set_memo(about, None)
 
     def _guarded(self, path: Path, file: _File) -> Iterator[Heard]:
         if file.due_at is None:  # it was read together with another
@@ -146,6 +155,7 @@ class Source:
             self._notices.stand(path, trouble)
 
     def _read(self, path: Path, file: _File) -> Iterator[Arrival]:
+        yield from self._rotated(path, file)
         if file.reader and not self._forms.together:
             try:
                 yield from self._read_lines(path, file, file.reader)
@@ -153,7 +163,7 @@ class Source:
             except Replaced:
                 file.reader = None
                 self._notices.tell(("replaced", path), f"{path.name} was replaced or cut, and is read anew.")
-        yield from self._rotated(path, file)
+                yield from self._rotated(path, file)  # it may have been moved only this instant
         head, file.reader = _head(path), None
         if not head or (self._in_folder and head.startswith(HEADER_LINE)):
             return
@@ -161,22 +171,28 @@ class Source:
             self._forms.survey(path, head)
         if self._forms.by_lines(head):
             yield from self._close_predecessor(path, look_of_text(head))
-            file.reader, file.left_out = TextReader(path, self._profile), 0
+            file.reader, file.left_out = self._reader(path), 0
             with suppress(Replaced):  # changed once more, which the next round will see
                 yield from self._read_lines(path, file, file.reader)
         if not self._forms.by_lines(head):
             file.reader = None
             yield self._read_whole(path, file)
 
+    def _reader(self, path: Path) -> TextReader:
+        name = unrotated(path)
+        return TextReader(name, self._profile, bytes.fromhex(self._journal.memo(f"header {name}") or ""))
+
     def _read_lines(self, path: Path, file: _File, reader: TextReader) -> Iterator[Arrival]:
         for arrival in reader.read(path, file.stamp.size):
             if reader.left_out > file.left_out:
                 self._note_left_out(path, file, reader)
             yield arrival
+        self._keep_header(path, reader)
         if not self._in_folder and reader.mark.offset:
-            self._journal.set_memo(
-                "mark", [reader.mark.offset, reader.mark.head.hex(), reader.mark.last.hex()]
-            )
+            self._rotations.note(reader.mark)
+
+    def _keep_header(self, path: Path, reader: TextReader) -> None:
+        self._journal.set_memo(f"header {unrotated(path)}", reader.header.hex() or None)
 
     def _note_left_out(self, path: Path, file: _File, reader: TextReader) -> None:
         """Rows that do not fit may be the heading of another vessel's section."""
@@ -186,7 +202,7 @@ class Source:
         file.left_out = reader.left_out
         if not self._forms.by_lines(_head(path)):
             raise Replaced
-        notice = f"{path.name}: {reader.left_out:,} readings so far have no time or batch that can be read."
+        notice = f"{path.name} has rows with no time or batch that can be read. They are left out."
         self._notices.tell(("left out", path), notice)
 
     def _read_whole(self, path: Path, file: _File) -> Arrival:
@@ -201,15 +217,12 @@ class Source:
 
     def _rotated(self, path: Path, file: _File) -> Iterator[Arrival]:
         """The rows that were added to the old file just before it was moved aside."""
-        if self._in_folder or not (memo := self._journal.memo("mark")):
-            return
-        mark = Mark(memo[0], bytes.fromhex(memo[1]), bytes.fromhex(memo[2]))
-        if mark.read_on(path, 0) is None:
-            for moved in rotated_from(path, mark):
-                file.again = True
-                with suppress(Replaced):
-                    yield from TextReader(path, self._profile).read(moved, moved.stat().st_size)
-            self._journal.set_memo("mark", None)
+        for moved, stamp in () if self._in_folder else self._rotations.missed().items():
+            file.again, reader = True, self._reader(path)
+            with suppress(Replaced, InputError):  # a damaged old file is no reason to stop following
+                yield from reader.read(moved, stamp.size)
+                self._keep_header(path, reader)
+            self._rotations.done(stamp)
 
     def _close_predecessor(self, path: Path, look: str) -> Iterator[Arrival]:
         """Of a run of exports that never end their last line, each is finished once the next has come."""

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 MARK_BYTES = 2048
-UNENDED_S = (
-    30.0  # some exporters never end their last line, so one that has stood this long is taken as it is
-)
+UNENDED_S = 30.0  # some exporters never end their last line: one that stands this long is taken as it is
+_FIGURE = re.compile(rb'(^|[\t;|,])"?\d')
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")
 
 
@@ -61,34 +57,13 @@ def has_every_cell(line: bytes, lines_before: bytes) -> bool:
     return bool(line.strip(b"\r\n\0\x1a ")) and line.count(delimiter) >= before.count(delimiter)
 
 
-def rotated_from(path: Path, mark: Mark) -> list[Path]:
-    """The file that was read under this name, if it now lies beside it, and those rotated since."""
-    beside = [other for other in path.parent.iterdir() if other.name.startswith(path.stem) and other != path]
-    for moved in beside:
-        with suppress(OSError):
-            if mark.offset and mark.read_on(moved, 0) is not None:
-                pattern, since = _numberless(moved), moved.stat().st_mtime
-                later = [f for f in beside if _numberless(f) == pattern and f.stat().st_mtime > since]
-                # Where the names differ in nothing but a number, they may as well be other vessels'.
-                ours = later if pattern != _numberless(path) else []
-                return [moved, *sorted(ours, key=lambda other: other.stat().st_mtime)]
-    return []
+def header_of(lines: bytes) -> bytes:
+    """The first line, if it has only names."""
+    line, end, _ = lines.partition(line_end(lines))
+    return b"" if _FIGURE.search(line) else line + end
 
 
-@contextmanager
-def copies(paths: Sequence[Path], root: Path, now: float) -> Iterator[tuple[Path, bool]]:
-    """A private copy of `root` with these files in it, and whether a half-written last line was left out."""
-    with TemporaryDirectory(prefix="brothcast-") as scratch:
-        folder, unended = Path(scratch, root.name), False  # the importer can take a batch's name from it
-        for path in paths:
-            data, copy = path.read_bytes(), folder / path.relative_to(root)
-            lines = data if is_packed(data) else whole_lines(data, data)
-            if len(lines) < len(data) and now - path.stat().st_mtime < UNENDED_S:
-                data, unended = lines, True
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(data)
-        yield folder, unended
-
-
-def _numberless(path: Path) -> str:
-    return re.sub(r"\d+", "0", path.name)
+def lacks(header: bytes, lines: bytes) -> bool:
+    """Whether these lines begin with a row that belongs under the header."""
+    first = lines.partition(b"\n")[0]
+    return not header_of(lines) and has_every_cell(first, header) and has_every_cell(header, first)

@@ -20,13 +20,14 @@ from engine.live.tracker import Tracker
 from engine.model.model import Model
 from engine.model.predictions import Predictions
 
-POLL_S = 0.5
 WORK_S = 0.3  # a poll returns after about this long, and says if there is more to do
 KEPT_S = 30 * 86_400.0  # how long the journal keeps a batch after its last row
 
 
 @dataclass(frozen=True)
 class Plan:
+    """Its paths are absolute."""
+
     source: Path
     models: Sequence[Model]
     profile: Profile = field(default_factory=Profile)
@@ -63,8 +64,7 @@ class Watch:
     ) -> None:
         self.plan, self._journal, self._shown_until, self._clock = plan, journal, shown_until, clock
         self._notices = Notices()
-        root = plan.source.resolve()
-        ignored = [path.resolve() for path in (*plan.ignored, plan.lab) if path]
+        root, ignored = plan.source, [path for path in (*plan.ignored, plan.lab) if path]
         self._source = Source(root, plan.profile, ignored, journal, self._notices)
         self._intake = Intake(root, plan.profile, plan.models, journal, self._notices, self._running)
         self._lab = LabFile(plan.lab, plan.profile, plan.models[0], self._notices) if plan.lab else None

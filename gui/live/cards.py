@@ -52,11 +52,8 @@ def open_alarms(course: Course, snapshot: Snapshot) -> int:
 class _Figure(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.value, self.band = (
-            ElidedLabel("", "muted"),
-            ElidedLabel("", "title"),
-            ElidedLabel(""),
-        )
+        self.title, self.value = ElidedLabel("", "muted"), ElidedLabel("", "title")
+        self.band = ElidedLabel("")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         column(self.title, self.value, self.band, on=self, spacing=0)
 
@@ -110,13 +107,13 @@ class BatchCard(Card):
     def _fill(self, course: Course, snapshot: Snapshot, stale: bool) -> None:
         batch, quality = course.batch, course.lead[0].model.recipe.quality
         age, side = moment.hours(course.lead[1].age.max(initial=0)), _off_specification(course, snapshot)
-        status, alarms = (
-            moment.status(course, math.inf, list(course.events), 0),
-            open_alarms(course, snapshot),
-        )
+        status = moment.status(course, math.inf, list(course.events), 0)
+        alarms = open_alarms(course, snapshot)
         self.age.setText(" · ".join(filter(None, [batch.vessel[:16], "simulated" * batch.simulated, age])))
         self.now.set(f"{quality} at {age}" if stale else f"{quality} now", course.now, stale)
-        self.harvest.set(f"⚠ Ends {side} spec" if side else "At harvest", course.end, stale)
+        # The forecast was learned from good batches, and an alarm says that this one is unlike them.
+        harvest = "⚠ Harvest in doubt" if status.tone == "error" and course.end else "At harvest"
+        self.harvest.set(f"⚠ Ends {side} spec" if side else harvest, course.end, stale)
         self.sketch.show_course(course, stale)
         self.phase.setText(moment.phase(course.lead, math.inf).value)
         self.status.setText(f"{status.value}: {status.detail}")

@@ -23,11 +23,8 @@ class OpenedBatch(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self.view = session, BatchView(session)
-        self.name, self.state, self.stale = (
-            ElidedLabel("", "lead"),
-            Label("", "muted"),
-            Banner(closable=False),
-        )
+        self.name, self.state = ElidedLabel("", "lead"), Label("", "muted")
+        self.stale = Banner(closable=False)
         self.back = button("‹ All batches", lambda: self.opening.emit(""))
         self.type_in = button("Lab result…", lambda: self.typing.emit(self.name.text()))
         self.add = button("Add to the project's data", lambda: self.adding.emit([self.name.text()]))

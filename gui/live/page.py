@@ -137,13 +137,13 @@ class LivePage(Page):
         self._ageing.start()
 
     def _describe(self, settings: Settings) -> None:
-        labels = " and ".join(version.model.label for version in settings.versions(self.session.snapshot))
-        lab = f"; lab results from {Path(settings.lab).name}" if settings.lab else ""
+        labels = [version.model.label for version in settings.versions(self.session.snapshot)]
+        lab = [f"lab results from {Path(settings.lab).name}"] if settings.lab else []
         simulated = "Simulated plant: not real data, and far faster than life"
         source = Path(settings.source)
         self.heading.setText(simulated if settings.simulated else f"Following {source.name or source}")
-        self.heading.setToolTip(tooltip(settings.source))
-        self.subheading.setText(f"{labels}{lab}")
+        self.heading.setToolTip(tooltip(settings.place))
+        self.subheading.setText("  ·  ".join([*labels, *lab]))
         quiet = "No batch is running. A card appears as soon as one writes its first rows."
         self.waiting.setText("Reading the files…" if self.view.behind else quiet)
         self.waiting.setVisible(not self.view.running)

@@ -5,11 +5,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from engine.errors import InputError
 from engine.live.board import Board, View
 from engine.live.settings import Settings
-from engine.live.watch import POLL_S
 from engine.project.project import Project
 from gui.bridge import Task
 from gui.session import Session
 
+POLL_S = 0.5
 RETRY_S = 5.0
 
 

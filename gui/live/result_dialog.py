@@ -9,7 +9,7 @@ from engine.batch import Assay
 from engine.errors import InputError
 from engine.live.replay import Course
 from engine.project.project import Project
-from engine.quantities import amount, labelled
+from engine.quantities import amount, labelled, number
 from gui.live.polling import Desk
 from gui.replay.moment import hours
 from gui.session import Session
@@ -28,6 +28,7 @@ class ResultDialog(QDialog):
         super().__init__(parent)
         self._session, self._desk = session, desk
         self._batch, self._model = course.batch, course.lead[0].model
+        self._queried: float | None = None
         self.setWindowTitle("Lab result")
         self.setMinimumWidth(420)
         self.value, self.drawn_at = QLineEdit(), QLineEdit(f"{round(self._batch.duration, 2):g}")
@@ -49,6 +50,13 @@ class ResultDialog(QDialog):
             value, drawn_at = self._typed()
         except InputError as error:
             self.banner.fail(error)
+            return
+        low, high = self._model.curves.low.min(), self._model.curves.high.max()
+        if value != self._queried and not 2 * low - high <= value <= 2 * high - low:
+            self._queried, usual = value, f"{number(low)} to {amount(high, self._model.unit)}"
+            self.banner.warn(
+                f"Past batches ran from {usual}. Check the value, or press Add again to keep it."
+            )
             return
         desk, name = self._desk, self._batch.name
         self._save(lambda project: desk.board(project).type_in(name, value, drawn_at))

@@ -55,10 +55,8 @@ class SourceDialog(QDialog):
     def _form(self) -> QFormLayout:
         self.source.setAccessibleName("File or folder")
         self.lab.setAccessibleName("Lab file")
-        file, folder = (
-            button("File…", lambda: self._ask_file(self.source)),
-            button("Folder…", self._ask_folder),
-        )
+        file = button("File…", lambda: self._ask_file(self.source))
+        folder = button("Folder…", self._ask_folder)
         lab = button("File…", lambda: self._ask_file(self.lab))
         for one in (file, folder, lab):
             one.setAutoDefault(False)

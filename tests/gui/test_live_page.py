@@ -107,6 +107,9 @@ def test_a_typed_result_is_set_against_the_prediction_and_corrects_only_what_fol
     QTest.keyClicks(typing.value, "lots")
     typing.accept()
     assert "is not a number" in typing.banner.text
+    typing.value.setText(str(100 * value))
+    typing.accept()
+    assert "Check the value" in typing.banner.text
     typing.value.setText(str(value).replace(".", ","))
     typing.drawn_at.setText("2,0")
     typing.accept()
@@ -125,6 +128,7 @@ def test_an_alarm_shows_on_the_card_until_it_is_acknowledged(page, log):
     card = page.grid.cards["B1"]
     wait_until(lambda: "Alarm: stirring" in card.status.text())
     assert "1 alarm to acknowledge" in card.warning.text()
+    assert "in doubt" in card.harvest.title.text()
     click(card.open)
     wait_until(page.opened.view.events.acknowledge.isVisible)
     click(page.opened.view.events.acknowledge)
@@ -197,6 +201,7 @@ def test_the_simulated_plant_writes_real_files_and_is_labelled(window, home):
     wait_until(lambda: len(page.grid.cards) == 4)
     assert "Simulated" in page.heading.text()
     assert all("simulated" in card.age.text() for card in page.grid.cards.values())
+    assert str(home) not in page.heading.toolTip()
     shown = page.view.running["SIM1-01"].course.now[1]
     plant = home / "Live" / "Simulated plant 1"
     written = imported(plant / "vessel 1.csv", lab=[plant / "lab.csv"])["SIM1-01"]

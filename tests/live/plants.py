@@ -58,6 +58,13 @@ def append(path, text):
         file.write("".join(text))
 
 
+def wait_for(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
 def rows_in(path):
     """The whole rows of a predictions file, by batch and age."""
     text = path.read_bytes().decode("utf-8", "replace") if path.exists() else ""

@@ -1,14 +1,16 @@
 """The source misbehaves, and the watch survives and says so."""
 
 import os
+import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from engine.errors import InputError
+from engine.live import probe
 from engine.live.journal import Journal
-from tests.live.plants import HEADER, append, imported, model, moments, stamp, wide_lines
+from tests.live.plants import HEADER, append, imported, model, moments, stamp, wait_for, wide_lines
 from tests.planted import NAMES, assert_same
 
 
@@ -189,3 +191,68 @@ def test_two_watches_cannot_share_a_journal(tmp_path):
     with pytest.raises(InputError, match="Another watch"):
         Journal(tmp_path / "journal")
     again.close()
+
+
+def test_a_late_row_is_not_waited_for_once_it_has_come(folder, watching):
+    path, watch, lines = folder / "log.csv", watching(folder / "log.csv"), wide_lines(0)
+    reached = []
+    for part in ([HEADER, *lines[:20], *lines[22:25]], [lines[20]], [lines[21]]):
+        append(path, part)
+        watch.poll(after_s=0.1)
+        reached.append(watch.reached("B0"))
+    assert reached == [9.5, 10, 12]
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_a_file_that_is_emptied_and_gets_no_new_header_keeps_its_columns(folder, watching, whole_folder):
+    path, lines = folder / "log.csv", wide_lines(0)
+    watch = watching(folder if whole_folder else path)
+    for part in ([HEADER, *lines[:20]], [], lines[20:40]):
+        path.write_text("".join(part))
+        watch.poll()
+    watch.restart()
+    path.write_text("".join(lines[40:]))
+    watch.poll()
+    watch.assert_as_predicted(finished(folder, *lines))
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_files_that_are_rotated_between_two_looks_are_read_in_order(folder, watching, whole_folder):
+    path, head = folder / "R1.csv", f"Time,{','.join(NAMES)}\n"
+    lines = [f"{stamp(age)},{','.join(values)}\n" for age, values in moments(0)]
+    watch = watching(folder if whole_folder else path)
+    append(path, head)
+    watch.poll()
+    for number, first in enumerate((0, 20, 40)):
+        append(path, lines[first : first + 20])
+        os.utime(path.rename(folder / f"R1.csv.{3 - number}"), (watch.now - 9 + number,) * 2)
+        append(path, head)
+    append(path, lines[60:])
+    watch.poll()
+    watch.assert_as_predicted(finished(folder, *wide_lines(0, "R1")))
+
+
+def test_a_share_that_hangs_is_named_and_does_not_hold_the_watch_up(folder, watching, monkeypatch):
+    path, watch, answer, real_stat = folder / "log.csv", watching(folder), threading.Event(), Path.stat
+    append(path, [HEADER, *wide_lines(0)])
+    with monkeypatch.context() as patch:
+        patch.setattr(probe, "PATIENCE_S", 0.01)
+        patch.setattr(Path, "stat", lambda self, **options: answer.wait(60) and real_stat(self, **options))
+        watch.poll()
+        watch.poll()
+        assert watch.told("does not answer")
+        answer.set()
+    wait_for(lambda: watch.poll() or not watch.troubles)
+    watch.assert_as_predicted(imported(path))
+
+
+def test_a_batch_finishes_by_how_far_any_one_other_has_got_row_by_row(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, [HEADER, *wide_lines(0)])
+    running = []
+    for row in range(10):  # a tenth of a batch is eight rows
+        for number in (1, 2):
+            append(path, wide_lines(number)[row])
+            watch.poll()
+        running.append("B0" in watch.watch.running)
+    assert running == [True] * 9 + [False]

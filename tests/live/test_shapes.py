@@ -73,6 +73,15 @@ def test_a_long_file_that_stores_on_change_is_not_held_up_by_a_quiet_signal(fold
     watch.assert_as_predicted(imported(path))
 
 
+def test_a_long_file_does_not_wait_for_a_signal_that_was_lost_earlier(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, [LONG, *(line for moment in moments(0)[:9] for line in long_lines(*moment))])
+    append(path, [line for moment in moments(0)[9:12] for line in long_lines(*moment, NAMES[1:])])
+    watch.poll()
+    watch.poll(after_s=1.1)
+    watch.assert_as_predicted(imported(path))
+
+
 def test_exports_sorted_by_signal_may_be_caught_half_written(folder, watching):
     watch = watching(folder)
     for part, first in enumerate(range(0, 40, 10)):

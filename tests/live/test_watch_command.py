@@ -4,22 +4,23 @@ import json
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from engine.model.file import save_model
-from tests.live.plants import HEADER, append, assert_same_rows, lab_lines, model, rows_in, wide_lines
+from tests.live.plants import (
+    HEADER,
+    append,
+    assert_same_rows,
+    lab_lines,
+    model,
+    rows_in,
+    wait_for,
+    wide_lines,
+)
 
 ROOT = Path(__file__).resolve().parents[2]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
 
 
 @pytest.fixture
@@ -59,9 +60,7 @@ class Watcher:
     def start(self):
         group = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
         with self._log.open("ab") as log:
-            self.process = subprocess.Popen(
-                [*self._command, "--interval", "0.05"], stderr=log, creationflags=group
-            )
+            self.process = subprocess.Popen(self._command, stderr=log, creationflags=group)
 
     def kill(self):
         self.process.kill()
