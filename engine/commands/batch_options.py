@@ -12,7 +12,7 @@ def add_batch_options(add: Callable[..., object]) -> None:
     add(
         "--lab-feedback",
         metavar="HOURS",
-        type=_hours,
+        type=delay_hours,
         help="each assay corrects the predictions from this long after it was drawn",
     )
 
@@ -33,7 +33,7 @@ def finite_number(text: str) -> float:
     return value
 
 
-def _hours(text: str) -> float:
+def delay_hours(text: str) -> float:
     if (hours := finite_number(text)) < 0:
         raise argparse.ArgumentTypeError("an assay cannot be known before it is drawn. Give 0 hours or more.")
     return hours

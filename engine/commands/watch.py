@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from engine.commands.batch_options import _hours, finite_number
+from engine.commands.batch_options import delay_hours, finite_number
 from engine.commands.console import Console
 from engine.commands.reading import add_reading_options, profile_from
 from engine.errors import InputError
@@ -28,7 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--process", metavar="FILE_OR_DIR", type=Path, required=True, help="what the plant writes to")
     add("--lab", metavar="FILE", type=Path, help="lab results, to set against the prediction")
     add("--out", metavar="CSV", type=Path, required=True, help="appended to, as rows become known")
-    add("--lab-feedback", metavar="HOURS", type=_hours, help="as for predict: assays correct the predictions")
+    add(
+        "--lab-feedback",
+        metavar="HOURS",
+        type=delay_hours,
+        help="as for predict: assays correct the predictions",
+    )
     add("--interval", metavar="SECONDS", type=_seconds, default=POLL_S, help=f"between looks ({POLL_S})")
     add("--once", action="store_true", help="catch up with the files as they stand, and end")
     add_reading_options(parser)

@@ -185,7 +185,7 @@ def _in_memory(path: Path) -> sqlite3.Connection:
 def _locked(path: Path, stack: ExitStack) -> bool:
     try:
         stack.callback(Lock(path).release)
-    except sqlite3.DatabaseError:
+    except OSError:
         return False
     return True
 

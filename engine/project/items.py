@@ -89,7 +89,7 @@ def read_item(kind: str, name: str, text: str, blob: Blob) -> Any:
             return data["position"], _batch(name, data, _verified(blob, data["blob"]))
         case "versions":
             digest = data.pop("blob")
-            model = model_from_bytes(blob(digest), f"Version {name} of the project's models")
+            model = model_from_bytes(_verified(blob, digest), f"Version {name} of the project's models")
             return Version(int(name), model, digest, **data)
         case "site":
             return Site(data["name"], _verified(blob, data["blob"]) if data["blob"] else b"")

@@ -1,10 +1,23 @@
 """Keeping a project to one window at a time."""
 
-import sqlite3
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import InputError
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _take(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+else:
+    import fcntl
+
+    def _take(descriptor: int) -> None:
+        # Not `lockf`, nor SQLite's lock: those end when the process closes any handle on the file,
+        # as the file dialog does after choosing its icon.
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 class InUse(InputError):
@@ -12,19 +25,19 @@ class InUse(InputError):
 
 
 class Lock:
-    """SQLite's own lock on an empty file beside the project, which the system frees when a process dies.
+    """On an empty file beside the project. The system frees it when a process dies.
 
     It is not on the project itself, so that the project can be copied while it is open.
     """
 
     def __init__(self, project: Path) -> None:
         self._path = project.with_name(f"{project.name}-lock")
-        self._connection = sqlite3.connect(self._path, 0, isolation_level=None, check_same_thread=False)
+        self._file = self._path.open("ab")
         try:
-            self._connection.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE")
-        except sqlite3.Error as error:
-            self._connection.close()
-            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+            _take(self._file.fileno())
+        except OSError as error:
+            self._file.close()
+            if isinstance(error, BlockingIOError | PermissionError):
                 raise InUse(
                     f"{project} is open in another Brothcast window, on this computer or another. "
                     "Use that window, or close it first."
@@ -32,6 +45,6 @@ class Lock:
             raise
 
     def release(self) -> None:
-        self._connection.close()
+        self._file.close()
         with suppress(OSError):
             self._path.unlink()

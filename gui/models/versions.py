@@ -128,6 +128,7 @@ class VersionsPanel(QWidget):
 
         approval = "Roll back" if is_rollback(self._session.snapshot, version) else "Approve"
         action = approval if state == "approved" else "Retire"
+        self.table.setFocus()  # or it would pass from the button, once disabled, to "Retire"
         StateDialog(self, action, self._effect(version, state), sign).open()
 
     def _effect(self, version: Version, state: State) -> str:
@@ -161,6 +162,7 @@ class VersionsPanel(QWidget):
             self.tabs.setCurrentWidget(self.old_and_new)
 
         self._retraining = True
+        self.table.setFocus()
         self.retrain.setEnabled(False)
         self._banner.clear()
         self._session.run(

@@ -1,5 +1,7 @@
 import os
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -119,6 +121,11 @@ def test_a_missing_file_is_refused_and_not_created(tmp_path):
         ("DELETE FROM history WHERE number = 2", "damaged"),
         ("UPDATE items SET value = replace(value, 'excluded', 'train')", "damaged"),
         ("DELETE FROM blobs", "damaged"),
+        (
+            "UPDATE blobs SET content = x'00' WHERE sha256 IN "
+            "(SELECT json_extract(value, '$.blob') FROM items WHERE kind = 'versions')",
+            "brothcast is damaged",
+        ),
     ],
 )
 def test_a_newer_or_altered_project_is_refused_untouched(saved, script, message):
@@ -148,3 +155,14 @@ def test_a_changed_byte_is_either_refused_or_of_no_consequence(saved, project):
             assert opened.snapshot().history == project.snapshot().history
         assert saved.read_bytes() == damaged.tobytes()
     assert refused > 40
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows lets nobody read a locked file")
+def test_the_lock_outlasts_a_look_at_the_folders_files(project):
+    """As by the file dialog, which opens each file to choose its icon."""
+    path = project.snapshot().path
+    for file in path.parent.glob(f"{path.name}*"):
+        file.read_bytes()
+    script = "import sys, pathlib, engine.project.lock as lock; lock.Lock(pathlib.Path(sys.argv[1]))"
+    other = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True, check=False)
+    assert "open in another Brothcast window" in other.stderr

@@ -98,7 +98,7 @@ def test_more_rows_than_a_sheet_holds_are_refused_not_dropped(model, path, monke
 
 
 def test_a_row_is_tall_enough_for_its_wrapped_heading(model, path):
-    rows = written(path, model, new_batch())["Batch N1"]
+    rows = written(path, model, new_batch(), site="Northfield")["Batch N1"]
     number = 1 + rows.index(row_starting(rows, "Phase"))
     with ZipFile(path) as archive:
         row = ElementTree.fromstring(archive.read("xl/worksheets/sheet1.xml")).find(
