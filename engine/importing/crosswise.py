@@ -1,16 +1,39 @@
-"""Lab sheets with a column for each batch, which only the batches' names can reveal."""
+"""Lab sheets with a column for each batch, which only the batches' names can reveal, or for each age."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.batch import Batch
+from engine.importing import words
 from engine.importing.cells import Labels
 from engine.importing.headings import split_unit
 from engine.importing.names import Directory
+from engine.importing.profile import HOURS_IN
 from engine.importing.records import Rows, Series
 from engine.importing.tracks import Track
+
+
+def with_ages_as_rows(track: Track) -> Track:
+    """Under "0 h" and "Day 3" stand the results of the quality that the sheet or file is named for."""
+    records, rows = track.records, track.records.rows
+    hours = np.array([_age_in(series.name) for series in records.series])
+    if track.layout.first("time", "elapsed") or len(hours) < 2 or np.isnan(hours).any():
+        return track
+
+    def of_each(labels: Labels) -> Labels:
+        return Labels(labels.codes[records.row], labels.names)
+
+    turned = Rows(
+        len(records.row),
+        hours=hours[records.signal],
+        batch=rows.batch and of_each(rows.batch),
+        vessel=rows.vessel and of_each(rows.vessel),
+        samples=list(map(of_each, rows.samples)),
+    )
+    return _turned(track, turned, Labels(np.zeros(rows.count, int), [track.part or track.path.stem]))
 
 
 def with_batches_as_rows(track: Track, batches: Sequence[Batch]) -> Track:
@@ -33,6 +56,20 @@ def with_batches_as_rows(track: Track, batches: Sequence[Batch]) -> Track:
         hours=None if rows.hours is None else rows.hours[records.row],
         batch=Labels(records.signal, names),
     )
-    series = [Series(*split_unit(name), "quality") for name in in_rows.names]
-    row, signal = np.arange(turned.count), in_rows.codes[records.row]
-    return replace(track, records=replace(records, rows=turned, series=series, row=row, signal=signal))
+    return _turned(track, turned, in_rows)
+
+
+def _turned(track: Track, rows: Rows, qualities: Labels) -> Track:
+    """With a row for each result."""
+    series = [Series(*split_unit(name), "quality") for name in qualities.names]
+    row, signal = np.arange(rows.count), qualities.codes[track.records.row]
+    return replace(track, records=replace(track.records, rows=rows, series=series, row=row, signal=signal))
+
+
+def _age_in(heading: str) -> float:
+    match = re.fullmatch(r"(?i)t?([a-z]*) ?(\d+(?:[.,]\d+)?) ?([a-z]*)", heading)
+    unit = match and words.time_unit(match[1] + match[3])
+    # "S1, S2" and "H1, H2" are names. A bare letter before the number is an age only in "D3".
+    if not match or not unit or match[1].lower() in ("s", "h", "ms"):
+        return np.nan
+    return float(match[2].replace(",", ".")) * HOURS_IN[unit]

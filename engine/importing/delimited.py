@@ -28,7 +28,7 @@ def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool)
         head = file.read(HEAD_BYTES)
     look = look_of_text(head)
     choices = profile.choices_for(look, path.name)
-    encoding = encoding_of(head if head_only else _beyond_ascii(path, progress) or head, choices)
+    encoding = encoding_of(_beyond_ascii(path, progress) or head, choices)
     size, grids = path.stat().st_size, []
     try:
         delimiter = delimiter_of(codecs.getincrementaldecoder(encoding)().decode(head), choices)
@@ -66,11 +66,11 @@ def encoding_of(head: bytes, choices: Choices) -> str:
 
 
 def _beyond_ascii(path: Path, progress: Progress) -> bytes:
-    """An export sorted by tag may have its first "°C" far down, and ASCII looks alike in every encoding."""
-    with path.open("rb") as file:
-        while (block := file.read(HEAD_BYTES)) and block.isascii():
+    """chardet weighs only the start of what it is given, and an export's first "°C" may be far down."""
+    with path.open("rb", HEAD_BYTES) as file:
+        while (block := file.read(8192)) and block.isascii():
             progress(0.0, "")
-    return block
+        return block + file.read(HEAD_BYTES)
 
 
 def wrong_encoding(encoding: str) -> InputError:
@@ -99,6 +99,8 @@ def split_text(text: str, delimiter: str) -> Grid:
 def _split_cells(block: str, delimiter: str) -> Grid:
     """Whole lines to cells."""
     block = block.lstrip("\ufeff")
+    if "=" in block:  # ="007" keeps Excel from making a number of it
+        block = re.sub(f'(?m)(^|{re.escape(delimiter)})="', r'\1"', block)
     try:
         if delimiter != " " and f'{delimiter} "' not in block[:10_000]:
             try:

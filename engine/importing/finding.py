@@ -33,6 +33,8 @@ def read_sheets(path: Path, profile: Profile, progress: Progress, head_only: boo
             yield from read_workbook(path, progress, head_only)
         elif magic == b"PAR1":
             yield read_parquet(path, progress, head_only)
+        elif magic.lower() in (b"<htm", b"<!do", b"<tab", b"<?xm"):
+            raise NoTable("it is a web page or XML. If Excel opens it, save it from there as xlsx.")
         else:
             yield read_text(path, profile, progress, head_only)
 

@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 import numpy as np
 
 from engine.importing.listed import share_out
-from engine.importing.names import core_key, vessel_prefix, without_vessel
+from engine.importing.names import core_key, is_a_vessel, vessel_prefix, without_vessel
 from engine.importing.runs import Piece, Run
 from engine.importing.stamps import DAY, MINUTE
 
@@ -87,12 +87,10 @@ def split_by_vessel(piece: Piece) -> list[Piece]:
     for series, vessel in zip(records.series, prefixes, strict=True):
         if vessel:
             names.setdefault(vessel, set()).add(without_vessel(series.name, vessel))
-    if (
-        piece.vessel
-        or piece.track.layout.tidy
-        or len(names) < 2
-        or len(set.intersection(*names.values())) < 2
-    ):
+    if piece.vessel or piece.track.layout.tidy or len(names) < 2:
+        return [piece]
+    only_vessels = all(map(is_a_vessel, prefixes)) and len(set.union(*names.values())) == 1
+    if len(set.intersection(*names.values())) < 2 and not only_vessels:
         return [piece]
     own = {vessel: np.isin(prefixes, ["", vessel])[records.signal[piece.chosen]] for vessel in names}
     return [Piece(piece.track, piece.chosen[rows], vessel) for vessel, rows in own.items() if rows.any()]

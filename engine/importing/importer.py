@@ -9,7 +9,7 @@ import numpy as np
 from engine.batch import Batch, name_key
 from engine.importing.assembly import assemble
 from engine.importing.clocks import zone_question
-from engine.importing.crosswise import with_batches_as_rows
+from engine.importing.crosswise import with_ages_as_rows, with_batches_as_rows
 from engine.importing.cutting import Cut, cut_into_runs, stretches
 from engine.importing.given_kinds import Given
 from engine.importing.joining import Joined, join_rows, with_assays
@@ -74,7 +74,7 @@ def understand(
     )
     names = {name_key(batch.name) for batch in new}
     before = [*new, *(batch for batch in known if name_key(batch.name) not in names)]
-    tracks = [with_batches_as_rows(t, before) if t.kind == "lab" else t for t in tracks]
+    tracks = [with_batches_as_rows(with_ages_as_rows(t), before) if t.kind == "lab" else t for t in tracks]
     joined = join_rows([t for t in tracks if t.kind == "lab"], before, ledger, within(progress, 0.9, 1))
     after = with_assays(before, joined, naming, ledger)
     changed = [batch for i, batch in enumerate(after) if i < len(new) or batch is not before[i]]

@@ -8,6 +8,8 @@ import pandas as pd
 from engine.batch import name_key
 from engine.importing import words
 from engine.importing.cells import Labels, combinations
+from engine.importing.headings import split_unit
+from engine.importing.names import is_a_vessel
 from engine.importing.numbers import OK
 from engine.importing.profile import Profile
 from engine.importing.records import Records
@@ -17,7 +19,7 @@ from engine.importing.tracks import Track
 def labelled(track: Track, profile: Profile) -> Track:
     if track.kind != "process":
         return track
-    return _with_a_batch_a_vessel(with_logged_labels(track, profile.state_signal))
+    return _with_a_batch_a_vessel(with_logged_labels(_named_by_sheet(track), profile.state_signal))
 
 
 def with_logged_labels(track: Track, state_signal: str | None) -> Track:
@@ -36,6 +38,16 @@ def with_logged_labels(track: Track, state_signal: str | None) -> Track:
             records, series=[replace(s, role="label") if s is series else s for s in records.series]
         )
     return track if rows is track.records.rows else replace(track, records=replace(records, rows=rows))
+
+
+def _named_by_sheet(track: Track) -> Track:
+    """Where every column is headed by a vessel, the sheet or the file says what was measured."""
+    records = track.records
+    if len(records.series) < 2 or not all(is_a_vessel(series.name) for series in records.series):
+        return track
+    name, unit = split_unit(track.part or track.path.stem)
+    series = [replace(s, name=f"{s.name} {name}", unit=s.unit or unit) for s in records.series]
+    return replace(track, records=replace(records, series=series))
 
 
 def _is_phase(records: Records, position: int, name: str) -> bool:

@@ -16,8 +16,9 @@ _SAYS_NOTHING = re.compile(
 _DEFAULT_SHEET = re.compile(
     r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha|arkusz|工作表) ?\d*", re.IGNORECASE
 )
+_VESSEL = "unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|run|batch"
 _VESSEL_PREFIX = re.compile(
-    r"((?:unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|br|r|f|v)[ _-]?(\d+))[-.:/\\_ ]+(.+)",
+    rf"((?:{_VESSEL}|br|r|f|v)[ _-]?(\d+))[-.:/\\_ ]+(.+)",
     re.IGNORECASE,
 )
 _VESSEL_SUFFIX = re.compile(r"(.+?)(?:_|(?<=[^\W\d])(?=\d+\.(?:PV|SP|Out)))(\d{1,2})\b(.*)")
@@ -73,6 +74,11 @@ def without_vessel(name: str, vessel: str) -> str | None:
     pattern = r"[\W_]?0*".join(map(re.escape, _tokens(vessel)))
     mention = re.search(rf"(?<![^\W_]){pattern}(?![^\W_])[\W_]*", name, re.IGNORECASE) if pattern else None
     return (name[: mention.start()] + name[mention.end() :]).strip("._-/: ") if mention else None
+
+
+def is_a_vessel(name: str) -> bool:
+    """Short names such as "F1" are as often signals."""
+    return bool(re.fullmatch(rf"(?:{_VESSEL})[ _-]?\d+", name, re.IGNORECASE))
 
 
 def vessel_prefix(name: str) -> str:

@@ -19,7 +19,7 @@ Roles = dict[Survey, str]
 def first_roles(surveys: Sequence[Survey]) -> Roles:
     """Columns that nothing else explains are "signal" if they hold numbers, and "text" if not."""
     roles = {survey: _time_role(survey) or _named_role(survey) for survey in surveys}
-    roles |= _date_in_parts(surveys)
+    roles |= _date_in_parts(surveys) | _bounds_as_serials(roles)
     _pair_times_of_day(roles)
     if not having(roles, "time", "elapsed"):
         roles.update(_unnamed_time(surveys, roles))
@@ -168,6 +168,13 @@ def _date_in_parts(surveys: Sequence[Survey]) -> Roles:
     if not parts.keys() >= set(DATE_PARTS[:3]):
         return {}
     return {survey: "time" if part == "year" else "ignored" for part, survey in parts.items()}
+
+
+def _bounds_as_serials(roles: Roles) -> Roles:
+    """Cells that have lost their date format leave "Start" and "End" as numbers such as 45365.375."""
+    serials = [s for s in having(roles, "signal") if words.START.are(s.name) or words.END.are(s.name)]
+    serials = [survey for survey in serials if not survey.heading.unit and numbering_of(survey.numbers)]
+    return dict.fromkeys(serials, "time") if any(words.START.are(s.name) for s in serials) else {}
 
 
 def _unnamed_time(surveys: Sequence[Survey], roles: Roles) -> Roles:

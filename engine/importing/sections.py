@@ -1,20 +1,26 @@
 """Which of a sheet's tables hold data. Sections of settings and events are passed over."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
-from engine.importing.cells import Sheet, height
+from engine.importing import words
+from engine.importing.cells import MAX_SIGNALS, Grid, Sheet, grid_of, height, rows_of
 from engine.importing.guessing import guess_layout
+from engine.importing.headings import split_unit
 from engine.importing.layout import Layout
 from engine.importing.ledger import Ledger, some_of
 from engine.importing.profile import Choices
-from engine.importing.tables import Table, find_tables
+from engine.importing.tables import Holds, Table, count_filled, find_tables, holds
 from engine.progress import Progress, each, within
 
 
 def laid_out(
     sheet: Sheet, choices: Choices, ledger: Ledger, progress: Progress
 ) -> list[tuple[Table, Layout]]:
+    if _lies_sideways(sheet.grid) and choices.header_rows is None:
+        ledger.note(sheet.place, "its times run across, so its rows are read as columns.")
+        sheet = replace(sheet, grid=grid_of([column.to_pylist() for column in sheet.grid]))
     tables = find_tables(sheet, choices, within(progress, 0, 0.4))
     if len(tables) > 1:
         trials = each(tables, within(progress, 0.4, 0.7))
@@ -23,6 +29,19 @@ def laid_out(
         tables = kept if len(kept) > 1 else [_alone(kept[0], tables)]
     settling = each(tables, within(progress, 0.7, 1))
     return [(table, guess_layout(table, choices, ledger, share)) for table, share in settling]
+
+
+def _lies_sideways(grid: Grid) -> bool:
+    """A row of times, above rows that each start with a name."""
+    rows = (
+        [row for row in rows_of(grid, 0, 60) if count_filled(row) > 3] if height(grid) <= MAX_SIGNALS else []
+    )
+    if len(rows) < 2 or any(holds(row[0]) != Holds.TEXT for row in rows):
+        return False
+    # "Time, 101, 102" above "Day 1, 0.3, 0.4" lies the usual way.
+    return not all(re.search(r"(?i)^(t|d|day) ?\d|^\d", row[0]) for row in rows[1:]) and any(
+        words.TIME.are(split_unit(row[0])[0]) and Holds.TEXT not in map(holds, row[1:]) for row in rows[:3]
+    )
 
 
 def _with_data(layouts: dict[Table, Layout]) -> list[Table]:

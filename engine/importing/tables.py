@@ -112,8 +112,11 @@ def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
         cells = grid[index] if len(open_rows) == len(found) else pick(grid[index], open_rows)
         found[filled & ~found] = in_parts(cells, lambda part: [_are_data(part)], share)[0]
     head = rows_of(grid, 0, _MAX_ROWS_ABOVE)
-    for row in np.flatnonzero(found[: len(head) - 1]).tolist():
+    rows = np.flatnonzero(found[: len(head) - 1]).tolist()
+    for row in rows:
         found[row] = not _heads_despite_numbers(head[row], head[row + 1])
+    if rows and _heads_beside_settings(head[rows[0]], head[rows[0] + 1], head[-1]):
+        found[rows[0]] = False
     found[_limits_in_header(head)] = False
     return found
 
@@ -142,6 +145,14 @@ def _heads_despite_numbers(row: Row, below: Row) -> bool:
     units = sum(words.is_unit(cell) and len(cell) > 1 and holds(cell) == Holds.TEXT for cell in cells)
     over_times = any(words.TIME.are(a) and holds(b) > Holds.TEXT for a, b in zip(row, below, strict=True))
     return over_times or (units > len(cells) / 2 and "1" in cells)
+
+
+def _heads_beside_settings(row: Row, below: Row, far_below: Row) -> bool:
+    """A query's start and end often stand in cells to the left of the table that it fills."""
+    kinds = zip(map(holds, row), map(holds, below), map(holds, far_below), strict=True)
+    in_table = {(kind, lower) for kind, lower, lowest in kinds if lower == lowest > Holds.TEXT}
+    has_times = any(lower == Holds.DATE for _, lower in in_table)
+    return has_times and (Holds.TEXT, Holds.NUMBER) in in_table and max(in_table)[0] == Holds.TEXT
 
 
 def _blocks(grid: Grid, filled: BoolArray, has_data: BoolArray, progress: Progress) -> list[_Block]:
@@ -220,4 +231,6 @@ def _summary_rows(grid: Grid, last_rows: IntArray) -> IntArray:
 
 def _title(table: Table) -> str:
     titles = [next(filter(None, row)) for row in table.above if count_filled(row) == 1]
-    return titles[-1].strip("[]") if titles else ""
+    keyed = (title.partition(":") for title in titles)
+    named = [name.strip() for key, _, name in keyed if name and (words.NAME.are(key) or words.BATCH.are(key))]
+    return (named or titles or [""])[-1].strip("[]")

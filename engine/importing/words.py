@@ -37,8 +37,9 @@ _TIME = (
     "tempo|czas|время|дата|周期|日時|時間"
 )
 _OF_TIME = (
-    f"{_BATCH}|process|prozess|sample|sampling|phase|step|local|utc|gmt|unix|since|post|after|from|of|in|"
-    "start|inoc|inoculation|cultivation|relative|rel|abs|absolute|total|point|log|logged|string|excel|serial|"
+    f"{_BATCH}|process|prozess|sample|sampling|phasen?|step|local|utc|gmt|unix|since|post|after|from|of|in|"
+    "start|inoc|inoculation|cultivation|relative|rel|abs|absolute|total|point|log|logged|string|excel|"
+    "serial|seit|inok|"
     r"\b(h|d|s|ms|mins?|secs?)\b"
 )
 
@@ -63,7 +64,7 @@ TIME = Words(
     "ts|t|t stamp|t (h|hr|d|min|sec)|time(h|s)|.*(时间|日期)"
 )
 AGE = Words(f"age|alter|eft|elapsed|inoc|inoculation|cultivation|process|prozess|{_BATCH}")
-PART_OF_BATCH = Words("phase|step")
+PART_OF_BATCH = Words("phase|phasen zeit|step")
 DRAWN = Words("drawn|draw|sampled?|sampling|collect(ed|ion)|taken|probenahme|entnahme|采样|取样")
 REPORTED = Words(
     "report(ed)?|results?|approv(ed|al)|released?|authori[sz]ed|completed?|entered|analy[sz](ed|is)|"

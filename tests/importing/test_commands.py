@@ -162,3 +162,24 @@ def test_progress_only_rises_and_cancel_stops_the_import(tmp_path):
 
     with pytest.raises(Cancelled):
         import_files(paths, Profile(), cancel)
+
+
+def training_data(*arguments):
+    parser = argparse.ArgumentParser()
+    add_data_arguments(parser, lab_required=True)
+    return load_batches(parser.parse_args(list(map(str, arguments))), Console(print))
+
+
+def test_a_folder_given_to_process_may_hold_the_lab_results_too(tmp_path):
+    log(tmp_path / "B1.csv")
+    with pytest.raises(InputError, match="--lab FILE"):
+        training_data("--process", tmp_path)
+    write(tmp_path / "lab.csv", "batch,time_h,titer", "B1,1,2.5")
+    assert training_data("--process", tmp_path)[0].final_value("titer") == 2.5
+
+
+def test_lab_results_that_all_miss_their_batches_give_one_message_with_both_names(tmp_path, capsys):
+    lab = write(tmp_path / "lab.csv", "batch,time_h,titer", "X7,1,2.5", "X8,1,2.5")
+    with pytest.raises(InputError, match=r"X7; X8.*The batches are: B1"):
+        training_data("--process", log(tmp_path / "B1.csv"), "--lab", lab)
+    assert "X7" not in capsys.readouterr().err
