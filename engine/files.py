@@ -1,11 +1,18 @@
-"""Writing a file so that a failure leaves the old one whole."""
+"""Where Brothcast keeps its own files, and writing a file so that a failure leaves the old one whole."""
 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from platformdirs import user_data_path
+
 from engine.errors import Cancelled, InputError
+
+
+def data_folder() -> Path:
+    """Of the settings, the log and unnamed projects."""
+    return Path(os.environ.get("BROTHCAST_HOME") or user_data_path("Brothcast", appauthor=False))
 
 
 @contextmanager

@@ -37,6 +37,8 @@ def recipe_from(args: argparse.Namespace, quality: str) -> Recipe:
 
 def without_excluded(batches: Sequence[Batch], args: argparse.Namespace) -> list[Batch]:
     excluded = {find_name(name, [batch.name for batch in batches], "batch") for name in args.exclude}
+    if len(excluded) == len(batches):
+        raise InputError("--exclude leaves no batch to train on. Name fewer.")
     return [batch for batch in batches if batch.name not in excluded]
 
 

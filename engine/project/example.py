@@ -14,7 +14,7 @@ TEST_BATCHES = 3
 
 def create_example(process_id: str, progress: Progress = silent) -> Project:
     """An unnamed project. Its last batches are held out, and the very last has a fault, to show alarms."""
-    project = Project.create_unnamed()
+    project = Project.create_unnamed(f"{process_id} example")
     try:
         _add_batches(project, process_id, within(progress, 0, 0.1))
         _train(project, process_id, within(progress, 0.1, 1))

@@ -34,10 +34,6 @@ def write_history(history: Sequence[Entry], path: Path) -> None:
         csv.writer(stream).writerows([HEADER, *(map(safe_cell, astuple(line)) for line in history)])
 
 
-def count_of_batches(count: int) -> str:
-    return "1 batch" if count == 1 else f"{count:,} batches"
-
-
 def with_hashes(sources: Iterable[Source]) -> str:
     return ", ".join(f"{source.name} (SHA-256 {source.sha256})" for source in sources)
 

@@ -64,9 +64,9 @@ class Project:
         return project
 
     @classmethod
-    def create_unnamed(cls) -> Project:
+    def create_unnamed(cls, remark: str = "") -> Project:
         unnamed.remove_empty_ones()
-        return cls.create(unnamed.free_path())
+        return cls.create(unnamed.free_path(remark))
 
     def save_as(self, path: Path) -> None:
         """Go on in a copy, which replaces any file at `path`. An unnamed project moves."""

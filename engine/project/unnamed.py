@@ -1,20 +1,17 @@
 """Where work is kept until its project has a name."""
 
-import os
 from contextlib import suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from engine.errors import InputError
+from engine.files import data_folder
 from engine.project.database import SUFFIX, Database
 
 
 def unnamed_folder() -> Path:
-    home = os.environ.get("BROTHCAST_HOME") or user_data_path("Brothcast", appauthor=False)
-    return Path(home).resolve() / "Unnamed projects"
+    return data_folder().resolve() / "Unnamed projects"
 
 
 def unnamed_projects() -> list[Path]:
@@ -22,8 +19,8 @@ def unnamed_projects() -> list[Path]:
     return sorted(unnamed_folder().glob(f"Unnamed *{SUFFIX}"), reverse=True)
 
 
-def free_path() -> Path:
-    stem = f"Unnamed {datetime.now():%Y-%m-%d %H.%M}"
+def free_path(remark: str = "") -> Path:
+    stem = f"Unnamed {datetime.now():%Y-%m-%d %H.%M} {remark}".strip()
     paths = (unnamed_folder() / f"{stem}{f' ({n})' if n > 1 else ''}{SUFFIX}" for n in count(1))
     return next(path for path in paths if not path.exists())
 

@@ -6,9 +6,10 @@ from engine.model.exhibits import Table
 from engine.model.model import Model
 from engine.quantities import labelled, number
 from engine.reports.document import Records, Row
-from engine.reports.outcome import Outcome, Request, Result
+from engine.reports.outcome import Outcome, Request
 from engine.reports.predictions_csv import HEADER, csv_rows
 from engine.reports.record import alarm_limits
+from engine.reports.results import Result
 from engine.validation.scores import score
 
 EVENT_KINDS = {"phase": "Phase", "marker": "Marker", "questioned": "Assay", "trouble": "Trouble"}

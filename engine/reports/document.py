@@ -20,7 +20,7 @@ Row = tuple[Cell, ...]
 COLOURS = ("#0072B2", "#1F2933", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#7B8794")
 
 
-class Limit(float):
+class Precise(float):
     """A cell with more digits than usual: 297.6 to 298.4 K must not read as 298 to 298."""
 
 
@@ -144,4 +144,4 @@ def shown(cell: Cell) -> str:
         return "–"
     if isinstance(cell, str):
         return cell
-    return f"{cell:,}" if isinstance(cell, int) else number(cell, 5 if isinstance(cell, Limit) else 3)
+    return f"{cell:,}" if isinstance(cell, int) else number(cell, 5 if isinstance(cell, Precise) else 3)

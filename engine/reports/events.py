@@ -7,14 +7,14 @@ from typing import Literal
 import numpy as np
 
 from engine.arrays import BoolArray, IntArray
-from engine.batch import Assay, Batch, name_key
-from engine.model.checks import Checks
+from engine.batch import Batch
 from engine.model.inputs import Screen
 from engine.model.model import Model
 from engine.model.predictions import Predictions
 from engine.model.status import WORDS
 from engine.quantities import amount, number
-from engine.validation.checking import checks_at
+from engine.reports.results import checked_results
+from engine.reports.results import results_of as results_of
 
 Kind = Literal["phase", "marker", "assay", "questioned", "trouble", "alarm"]
 
@@ -90,48 +90,17 @@ def _phase_changes(model: Model, predictions: Predictions) -> Iterator[Event]:
         yield Event(phase.start_h, float(predictions.age[row]), "phase", f"{phase.name} begins")
 
 
-def results_of(model: Model, batch: Batch) -> list[Assay]:
-    """Every lab result of the model's quality, limits included: in the order drawn, then the untimed."""
-    key = name_key(model.recipe.quality)
-    results = [assay for assay in batch.assays if name_key(assay.quality) == key]
-    return sorted(results, key=lambda assay: np.inf if assay.drawn_at is None else assay.drawn_at)
-
-
-def check_results(model: Model, batch: Batch, predictions: Predictions) -> Checks:
-    """One row for each of `results_of`. An end-of-batch result stands at the last reading."""
-    results = results_of(model, batch)
-    ages = np.array([batch.duration if assay.drawn_at is None else assay.drawn_at for assay in results])
-    values = np.array([assay.value for assay in results])
-    return checks_at(batch.name, ages, values, predictions, model.curves.mean, model.sensor.grid.step_h)
-
-
-def why_unscored(model: Model, assay: Assay, predictions: Predictions, predicted: float) -> str:
-    """Empty for a result that counts. `predicted` is its value in `check_results`."""
-    if assay.limit:
-        return "only a limit"
-    if model.recipe.final != (assay.drawn_at is None):
-        return "the model forecasts the final value" if model.recipe.final else "no sampling time"
-    if np.isfinite(predicted):
-        return ""
-    if not len(predictions) or (assay.drawn_at is not None and assay.drawn_at < predictions.age[0]):
-        return "drawn before the first reading"
-    late = assay.drawn_at is not None and assay.drawn_at > predictions.age[-1]
-    return "drawn after the last reading" if late else "the value was withheld"
-
-
 def _assays(model: Model, batch: Batch, predictions: Predictions, delay_h: float | None) -> Iterator[Event]:
-    checks = check_results(model, batch, predictions)
-    inside = checks.inside
-    for row, assay in enumerate(results_of(model, batch)):
-        age = float(checks.age[row])
+    for result in checked_results(model, batch, predictions):
+        assay, age = result.assay, result.age
         what = "Final result" if assay.drawn_at is None else "Assay"
         text = " ".join(filter(None, [what, assay.limit, amount(assay.value, model.unit)]))
-        if reason := why_unscored(model, assay, predictions, checks.predicted[row]):
-            text += f"; not scored: {reason}"
+        if result.unscored:
+            text += f"; not scored: {result.unscored}"
         else:
-            band = f"{number(checks.lower[row])} to {number(checks.upper[row])}"
-            where = "inside" if inside[row] else "outside"
-            text += f"; predicted {number(checks.predicted[row])}, {where} the band ({band})"
+            band = f"{number(result.lower)} to {number(result.upper)}"
+            where = "inside" if result.inside else "outside"
+            text += f"; predicted {number(result.predicted)}, {where} the band ({band})"
         reported = age if assay.known_at is None else assay.known_at
         yield Event(age, max(age + (delay_h or 0.0), reported), "assay", text)
 

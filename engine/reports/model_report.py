@@ -14,9 +14,9 @@ from engine.reports.document import (
     Block,
     Facts,
     Letterhead,
-    Limit,
     Paragraph,
     Plot,
+    Precise,
     Records,
     Report,
     Row,
@@ -121,7 +121,7 @@ def _since_training(upkeep: Upkeep | None) -> Iterator[Section]:
 
 def _signals(model: Model) -> Iterator[Block]:
     inputs = model.sensor.inputs
-    ranges = (map(Limit, column) for column in (inputs.low, inputs.high, *inputs.valid_range))
+    ranges = (map(Precise, column) for column in (inputs.low, inputs.high, *inputs.valid_range))
     uses = ["Estimate, alarms" if used else "Alarms only" for used in inputs.used]
     yield Table(
         "Signals and valid ranges",

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from engine.batch import Assay, Batch
+from engine.batch import Batch
 from engine.model.checks import Checks
 from engine.model.model import Model
 from engine.model.predictions import Predictions
 from engine.progress import Progress, each, silent
-from engine.reports.events import Event, Specification, batch_events, check_results, results_of, why_unscored
+from engine.reports.events import Event, Specification, batch_events
 from engine.reports.record import Cited
+from engine.reports.results import Result, checked_results
 from engine.validation.checking import check_batch
 
 
@@ -35,21 +36,6 @@ class Request:
     @property
     def forecaster(self) -> Model | None:
         return next((cited.model for cited in self.models if cited.model.recipe.final), None)
-
-
-@dataclass(frozen=True)
-class Result:
-    """A lab result beside the prediction that stood when it was drawn."""
-
-    assay: Assay
-    unscored: str  # the reason; empty if it counts
-    predicted: float
-    lower: float
-    upper: float
-
-    @property
-    def inside(self) -> bool:
-        return self.lower <= self.assay.value <= self.upper
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,15 +69,6 @@ def _run(request: Request, batch: Batch) -> Outcome:
         predictions,
         forecasts,
         check_batch(model, batch, predictions),
-        _results(model, batch, predictions),
+        checked_results(model, batch, predictions),
         batch_events(model, batch, predictions, delay_h),
-    )
-
-
-def _results(model: Model, batch: Batch, predictions: Predictions) -> tuple[Result, ...]:
-    checks = check_results(model, batch, predictions)
-    columns = (column.tolist() for column in (checks.predicted, checks.lower, checks.upper))
-    return tuple(
-        Result(assay, why_unscored(model, assay, predictions, predicted), predicted, lower, upper)
-        for assay, predicted, lower, upper in zip(results_of(model, batch), *columns, strict=True)
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.model.exhibits import Cell
-from engine.reports.document import is_blank, shown
+from engine.reports.document import Precise, is_blank, shown
 
 MAX_ROWS, TALLEST_ROW = 1_048_576, 409  # Excel's limits
 COLUMNS = 9
@@ -80,7 +80,7 @@ class Sheet:
         self.line(cells, wrapped=len(cells) - 1)
 
     def record(self, cells: Sequence[Cell]) -> None:
-        """A row for further work: numbers show all their digits, and columns widen to their text."""
+        """A row for further work: numbers show more digits, and columns widen to their text."""
         for column, cell in enumerate(cells):
             if isinstance(cell, str):
                 self._text(column, cell, self._styles.of("plain"))
@@ -88,7 +88,8 @@ class Sheet:
                     self._widths[column] = width
                     self.native.set_column(column, column, width)
             elif not is_blank(cell):
-                self.native.write_number(self.row, column, cell, self._styles.of("plain", "General"))
+                digits = _digits(Precise(cell) if isinstance(cell, float) else cell)
+                self.native.write_number(self.row, column, cell, self._styles.of("plain", digits))
         self._end_row()
 
     def prose(self, text: str, look: str = "plain") -> None:

@@ -55,6 +55,7 @@ def test_options_reach_the_model(brothcast, data, tmp_path):
         ("--target butanol --phases Late=5", "must start at 0 h"),
         ("--target butanol --phases Late=soon", "number of hours"),
         ("--target butanol --exclude B-001 B-002 B-003 B-004", "Too few batches"),
+        ("--target butanol --exclude B-001 B-002 B-003 B-004 B-005 B-006", "leaves no batch"),
     ],
 )
 def test_a_fault_in_the_input_exits_2_and_leaves_the_old_model(brothcast, data, tmp_path, options, words):
