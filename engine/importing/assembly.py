@@ -111,12 +111,11 @@ def _within(run: Run, piece: Piece, zero: float | None, ledger: Ledger) -> tuple
     first, last = np.searchsorted(track.time[chosen], [run.start, run.end])
     ledger.leave_out(track.place, first, "readings from before the batch's start")
     ledger.leave_out(track.place, len(chosen) - last, "readings from after the batch's end")
-    return still_holding(track, np.append(piece.held, chosen[:first]), chosen[first:last], run.start), chosen[
-        first:last
-    ]
+    inside = chosen[first:last]
+    return _still_holding(track, np.append(piece.held, chosen[:first]), inside, run.start), inside
 
 
-def still_holding(track: Track, before: IntArray, inside: IntArray, start: float) -> IntArray:
+def _still_holding(track: Track, before: IntArray, inside: IntArray, start: float) -> IntArray:
     """Each signal's last earlier reading, unless it has one at the start: historians store on change."""
     signal = track.records.signal
     latest = np.full(len(track.records.series), -1)

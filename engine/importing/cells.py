@@ -30,7 +30,7 @@ MAX_BYTES = 2_000_000_000
 MAX_SIGNALS = 5_000
 _MAX_COLUMNS = 3 * MAX_SIGNALS + 100  # a signal may bring its own time and flag columns
 _PART_ROWS = 65_536  # few enough to stay in the processor's cache
-_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
 class NoTable(InputError):
@@ -100,7 +100,7 @@ def look_of(lines: Iterable[str]) -> str:
 def spellings(cells: Cells) -> Labels:
     """The cells with every digit written as 0."""
     offsets, data = bytes_of(cells)
-    masked = data[offsets[0] : offsets[-1]].tobytes().translate(_DIGITS_TO_ZERO)
+    masked = data[offsets[0] : offsets[-1]].tobytes().translate(DIGITS_TO_ZERO)
     buffers = [None, pa.py_buffer(offsets - offsets[0]), pa.py_buffer(masked)]
     return Labels.of(pa.Array.from_buffers(pa.string(), len(cells), buffers))
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from engine.importing.profile import Interval, Profile
 from engine.importing.runs import Piece, Run, pieces_of
 from engine.importing.stamps import HOUR
 from engine.importing.tracks import Track
+from engine.importing.zones import as_time
 from engine.progress import Progress, each
 from engine.quantities import counted
 
@@ -215,14 +216,11 @@ def _time_of(moment: str | float) -> float:
     if not isinstance(moment, str):
         return moment * HOUR
     try:
-        time = datetime.fromisoformat(moment)
+        return as_time(datetime.fromisoformat(moment))
     except ValueError as error:
         raise InputError(
             f'The profile cuts a batch at "{moment}", which is no time. Draw it again.'
         ) from error
-    return (time.replace(tzinfo=time.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)) / timedelta(
-        milliseconds=1
-    )
 
 
 def _make_names_distinct(runs: list[Run]) -> None:

@@ -33,7 +33,3 @@ def is_good(flag: str, good: tuple[str, ...]) -> bool:
     if good and flag:
         return name_key(flag) in good
     return words.GOOD.are(flag) or not words.BAD.occur_in(flag)
-
-
-def shown(good: tuple[str, ...]) -> str | None:
-    return ",".join(good) or None

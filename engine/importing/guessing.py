@@ -216,7 +216,7 @@ def _filled_in(
         shape=shape,
         roles={column.heading: column.role for column in columns},
         elapsed_unit=next((units[column.hours] for column in columns if column.hours), None),
-        good_flag=next((flags.shown(column.good) for column in columns if column.good), None),
+        good_flag=next((",".join(column.good) for column in columns if column.good), None),
         no_reading=" ".join(f"{n:g}" for n in np.unique([n for c in columns for n in c.no_reading])),
     )
 

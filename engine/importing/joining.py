@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC
 from functools import cache, partial
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from engine.importing.naming import Naming
 from engine.importing.outcome import OpenQuestion, UnmatchedAssay
 from engine.importing.stamps import DAY, HOUR
 from engine.importing.tracks import Track
-from engine.importing.zones import as_datetime
+from engine.importing.zones import as_datetime, as_time
 from engine.progress import Progress, each
 
 # A first sample may be drawn just before logging starts, and the harvest sample after it stops.
@@ -129,10 +128,7 @@ class _Finder:
     def __init__(self, batches: Sequence[Batch], from_one_folder: bool) -> None:
         self.batches, self.from_one_folder = batches, from_one_folder
         self.directory = Directory((batch.name, index) for index, batch in enumerate(batches))
-        starts = [batch.started_at for batch in batches]
-        self.zero = np.array(
-            [s.replace(tzinfo=s.tzinfo or UTC).timestamp() * 1000 if s else np.nan for s in starts]
-        ).round()
+        self.zero = np.array([as_time(b.started_at) if b.started_at else np.nan for b in batches])
         self.duration = np.array([batch.duration for batch in batches])
         self.vessels = np.array([id_key(batch.vessel) for batch in batches], str)
 

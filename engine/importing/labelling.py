@@ -43,7 +43,8 @@ def with_logged_labels(track: Track, state_signal: str | None) -> Track:
 def _named_by_sheet(track: Track) -> Track:
     """Where every column is headed by a vessel, the sheet or the file says what was measured."""
     records = track.records
-    if len(records.series) < 2 or not all(is_a_vessel(series.name) for series in records.series):
+    vessels = len(records.series) > 1 and all(is_a_vessel(series.name) for series in records.series)
+    if not vessels or track.layout.tidy or records.rows.batch:
         return track
     name, unit = split_unit(track.part or track.path.stem)
     series = [replace(s, name=f"{s.name} {name}", unit=s.unit or unit) for s in records.series]

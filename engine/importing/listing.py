@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from engine.arrays import FloatArray, IntArray
-from engine.batch import name_key
 from engine.importing.importer import Understood
 from engine.importing.joining import written_label
 from engine.importing.profile import Profile
@@ -20,8 +19,10 @@ def listed(understood: Understood, track: Track, profile: Profile) -> Iterator[l
     """A track's rows in the order of its file, some thousands at a time, as columns."""
     records = track.records
     names, batch, age = _places(understood, track)
-    renamed = {name_key(old): new for old, new in profile.names.items()}
-    signals = [renamed.get(name_key(series.name), series.name) for series in records.series]
+    signals = [
+        profile.renamed(series.name, plain) or series.name
+        for series, plain in zip(records.series, track.vessel_and_names[1], strict=True)
+    ]
     for start in range(0, len(records.row), _AT_ONCE):
         part = slice(start, start + _AT_ONCE)
         yield [

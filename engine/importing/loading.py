@@ -24,6 +24,8 @@ from engine.importing.tables import Table
 from engine.importing.tracks import Track, read_tracks
 from engine.progress import Progress, each, within
 
+_PASSED_OVER = "passed over, as it is not a table of readings."
+
 
 def load_tracks(given: Given, profile: Profile, ledger: Ledger, progress: Progress) -> list[Track]:
     paths = [*given.paths, *given.process, *given.lab]
@@ -64,7 +66,7 @@ class _Loader:
             if len(empty) == len(sheets):
                 raise next(iter(empty.values()), no_table())
             for place in empty:
-                self.ledger.note(place, "passed over, as it is not a table of readings.")
+                self.ledger.note(place, _PASSED_OVER)
 
     def finish(self, progress: Progress) -> list[Track]:
         """Tables whose date order was open get a second try, now that the other files are known."""
@@ -111,7 +113,7 @@ class _Loader:
             self.ledger.questions.append(stop.question)
         except InputError as error:
             if isinstance(error, NoTable) and path not in self.named:
-                self.ledger.note(place, "passed over, as it is not a table of readings.")
+                self.ledger.note(place, _PASSED_OVER)
             else:
                 self.ledger.refusals.append(Refusal(path, f"{place}: {error}", path in self.named))
 

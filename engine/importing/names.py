@@ -16,9 +16,9 @@ _SAYS_NOTHING = re.compile(
 _DEFAULT_SHEET = re.compile(
     r"(sheet|tabelle|feuil|hoja|foglio|blad|planilha|arkusz|工作表) ?\d*", re.IGNORECASE
 )
-_VESSEL = "unit|vessel|(?:bio)?rea[ck]tor|ferment[eo]r|tank|run|batch"
+_VESSEL = "vessel|(?:bio)?rea[ck]tor|ferment[eo]r|run|batch"
 _VESSEL_PREFIX = re.compile(
-    rf"((?:{_VESSEL}|br|r|f|v)[ _-]?(\d+))[-.:/\\_ ]+(.+)",
+    rf"((?:{_VESSEL}|unit|tank|br|r|f|v)[ _-]?(\d+))[-.:/\\_ ]+(.+)",
     re.IGNORECASE,
 )
 _VESSEL_SUFFIX = re.compile(r"(.+?)(?:_|(?<=[^\W\d])(?=\d+\.(?:PV|SP|Out)))(\d{1,2})\b(.*)")
@@ -77,7 +77,7 @@ def without_vessel(name: str, vessel: str) -> str | None:
 
 
 def is_a_vessel(name: str) -> bool:
-    """Short names such as "F1" are as often signals."""
+    """Names such as "F1" and "Tank 1" are as often signals."""
     return bool(re.fullmatch(rf"(?:{_VESSEL})[ _-]?\d+", name, re.IGNORECASE))
 
 

@@ -22,7 +22,6 @@ class Naming:
 
     def __init__(self, profile: Profile, known: Sequence[Batch], ledger: Ledger) -> None:
         self._profile, self._ledger = profile, ledger
-        self._renamed = {name_key(old): new for old, new in profile.names.items() if new.strip()}
         self._spellings: dict[str, str] = {}
         self._units = {
             (name not in batch.readings.names, name_key(name)): (unit, f'batch "{batch.name}"')
@@ -41,12 +40,9 @@ class Naming:
             plain = _REPLICATE.sub("", series.name if track.kind == "lab" else plain) or plain
         elif vessel and not vessel.isdigit() and not track.layout.tidy:
             plain = without_vessel(plain, vessel) or plain
-        name = self.renamed(series.name, self.renamed(plain, plain))
+        name = self._profile.renamed(series.name, plain) or plain
         name = self._spellings.setdefault(name_key(name), name)
         return self._kept_apart(name, series.unit, is_assay, track.place), series.unit
-
-    def renamed(self, name: str, otherwise: str) -> str:
-        return self._renamed.get(name_key(name), otherwise)
 
     def _kept_apart(self, name: str, unit: str, is_assay: bool, place: str) -> str:
         if not _unit_key(unit):

@@ -1,8 +1,8 @@
 """A quick look at one file: its raw head, the guesses, and the first readings as understood."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.batch import Source
@@ -34,12 +34,14 @@ class Preview:
     place: str
     source: str  # the look, under which a profile keeps the choices for such tables
     cells: tuple[tuple[str, ...], ...] = ()
-    choices: Choices = Choices()  # noqa: RUF009 (frozen)
+    choices: Choices = field(default_factory=Choices)
     columns: tuple[Column, ...] = ()
     understood: tuple[tuple[str, ...], ...] = ()  # headed by UNDERSTOOD
     notes: tuple[str, ...] = ()
     questions: tuple[Question, ...] = ()
     refusal: str = ""
+    top: int = 0  # the rows of the sheet above `cells`
+    plain_names: Mapping[str, str] = field(default_factory=dict)  # a name in the file -> as on any vessel
 
 
 def preview(path: Path, profile: Profile, progress: Progress = silent) -> tuple[Preview, ...]:
@@ -91,7 +93,9 @@ def _of_sheet(sheet: Sheet, profile: Profile, progress: Progress) -> list[Previe
 def _of_table(table: Table, layout: Layout, profile: Profile, notes: tuple[str, ...]) -> Preview:
     top = table.top if table.section else max(table.top - _RAW_ROWS // 2, 0)
     cells = tuple(rows_of(table.sheet.grid, top, top + _RAW_ROWS))
-    shown = Preview(table.place, table.sheet.look, cells, layout.choices, layout.columns, notes=notes)
+    shown = Preview(
+        table.place, table.sheet.look, cells, layout.choices, layout.columns, notes=notes, top=top
+    )
     try:
         tracks = read_tracks(table, layout, Source("", ""), DateHints(), silent)
         check_usable(tracks)
@@ -99,7 +103,13 @@ def _of_table(table: Table, layout: Layout, profile: Profile, notes: tuple[str, 
         return replace(shown, questions=(stop.question,))
     except InputError as error:
         return replace(shown, refusal=f"{table.place}: {error}")
-    shown = replace(shown, choices=tracks[0].layout.choices)
+    plain_names = {
+        series.name: name
+        for track in tracks
+        if track.kind == "process"
+        for series, name in zip(track.records.series, track.vessel_and_names[1], strict=True)
+    }
+    shown = replace(shown, choices=tracks[0].layout.choices, plain_names=plain_names)
     tracks = [labelled(track, profile) for track in tracks if track.kind != "ignored"]
     understood = understand(tracks, profile, (), Ledger(), silent)
     heads = (next(listed(understood, track, profile), []) for track in understood.tracks)

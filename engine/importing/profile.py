@@ -6,10 +6,11 @@ import json
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from engine.batch import Batch
+from engine.batch import Batch, name_key
 from engine.errors import InputError
 from engine.files import replacing
 
@@ -154,6 +155,14 @@ class Profile:
         return _with(
             self, "sources", _with(self.sources.get(source, Choices()), name, value, subject), source
         )
+
+    def renamed(self, *spellings: str) -> str:
+        """The name to use for the first of these that has one; else empty."""
+        return next(filter(None, (self._names_by_key.get(name_key(name)) for name in spellings)), "")
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, str]:
+        return {name_key(old): new.strip() for old, new in self.names.items()}
 
     def fits(self, looks: Iterable[str]) -> bool:
         """Whether it was made for files that look like these (see `preview.looks_of`)."""

@@ -139,6 +139,8 @@ def _pair_times_of_day(roles: Roles) -> None:
 def _coarse_dates(roles: Roles) -> list[Survey]:
     """A bare date beside a running age would put all of a day's readings at its midnight."""
     ages = max((len(survey.distinct) for survey in having(roles, "elapsed")), default=0)
+    if ages < 40 and not having(roles, "batch"):
+        return []  # a few samples may need their date to find their batch
     return [
         date
         for date in having(roles, "time")

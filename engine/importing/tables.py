@@ -10,6 +10,7 @@ import numpy as np
 from engine.arrays import BoolArray, IntArray
 from engine.importing import words
 from engine.importing.cells import (
+    DIGITS_TO_ZERO,
     Cells,
     Grid,
     Sheet,
@@ -27,7 +28,6 @@ from engine.importing.stamps import stamp_spelling
 from engine.progress import Progress, each
 
 Row = tuple[str, ...]
-_DIGITS_TO_ZERO = str.maketrans("123456789", "000000000")
 _MAX_ROWS_ABOVE = 60
 
 
@@ -64,7 +64,7 @@ class _Block:
 
 
 def holds(cell: str) -> Holds:
-    spelling = cell.translate(_DIGITS_TO_ZERO)
+    spelling = cell.encode().translate(DIGITS_TO_ZERO).decode()
     if number_spelling(spelling):
         return Holds.NUMBER
     if stamp := stamp_spelling(spelling):

@@ -1,6 +1,6 @@
 """Wall-clock times to instants, through the hour that the autumn clock change repeats."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -30,6 +30,11 @@ def zone_named(name: str) -> ZoneInfo:
 
 def as_datetime(time: float) -> datetime:
     return datetime(1970, 1, 1) + timedelta(milliseconds=time)
+
+
+def as_time(moment: datetime) -> float:
+    """The inverse of `as_datetime`; in UTC if the moment names its zone."""
+    return float(round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000))
 
 
 def offsets_in(zone: ZoneInfo, wall: FloatArray, previous: float = np.nan) -> FloatArray:

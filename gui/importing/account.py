@@ -1,7 +1,8 @@
-"""The count of what was read and what was left out."""
+"""The count of what was read and what was left out. The losses come first."""
 
 from engine.importing.outcome import Imported
 from engine.importing.profile import KINDS
+from engine.quantities import counted
 from gui.widgets.table import Cell, TableView
 
 
@@ -12,10 +13,6 @@ class Account(TableView):
     def show_import(self, imported: Imported) -> None:
         rows: list[tuple[Cell, ...]] = [
             ("Not read", one.path.name, None, one.message) for one in imported.refusals
-        ]
-        rows += [
-            ("Read", one.place, one.readings, f"{KINDS[one.kind]}: {one.names:,} names on {one.rows:,} rows")
-            for one in imported.tables
         ]
         rows += [("Left out", one.place, one.count, one.reason) for one in imported.left_out]
         rows += [
@@ -28,4 +25,7 @@ class Account(TableView):
             for one in imported.unmatched
         ]
         rows += [("Note", "", None, note) for note in imported.notes]
+        for table in imported.tables:
+            size = f"{counted(table.names, 'name')} on {counted(table.rows, 'row')}"
+            rows.append(("Read", table.place, table.readings, f"{KINDS[table.kind]}: {size}"))
         self.fill(("What", "Where", "Count", "Detail"), rows)

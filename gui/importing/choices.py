@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from functools import partial
-from zoneinfo import available_timezones
 
+from PySide6.QtCore import QTimeZone
 from PySide6.QtWidgets import QComboBox, QFormLayout
 
 from engine.importing import profile
 from engine.importing.preview import Preview
+from engine.importing.zones import zone_names
 from gui.importing.draft import Draft
 from gui.widgets.layout import button, choice, offer
 from gui.widgets.panels import Card
@@ -27,7 +28,10 @@ FIELDS: dict[str, tuple[str, Mapping]] = {
     ),
     "date_order": ("Date order", profile.DATE_ORDERS),
     "timezone": ("Time zone", {}),
-    "elapsed_unit": ("Elapsed time in", {unit: unit for unit in profile.HOURS_IN}),
+    "elapsed_unit": (
+        "Elapsed time in",
+        {"d": "Days", "h": "Hours", "min": "Minutes", "s": "Seconds", "ms": "Milliseconds"},
+    ),
     "good_flag": ("Good flag", {}),
     "no_reading": ("No reading", {"": "Every number counts", "-1": "-1", "-999": "-999", "-9999": "-9999"}),
 }
@@ -41,7 +45,9 @@ NEEDS_ROLE = {
 
 
 def time_zones() -> dict[str, str]:
-    return {name: name for name in sorted(available_timezones())}
+    """This computer's comes first, since it is most often the plant's."""
+    own = QTimeZone.systemTimeZoneId().toStdString()
+    return {name: name for name in sorted(zone_names(), key=lambda name: name != own)}
 
 
 class ChoicesForm(Card):
@@ -79,6 +85,8 @@ class ChoicesForm(Card):
         entries.setdefault(value, str(value))
         offer(box, entries)
         box.setCurrentIndex(list(entries).index(value))
+        if typing := box.lineEdit():
+            typing.setCursorPosition(0)  # or a long entry would show its end
 
     def _choose(self, name: str, box: QComboBox, index: int) -> None:
         # An entry that the user has just typed has no key yet.

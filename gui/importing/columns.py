@@ -35,7 +35,12 @@ class ColumnsTab(QWidget):
         self._follow_selection()
 
     def _name_of(self, one: Column) -> str:
-        return self._draft.profile.names.get(one.name, one.name) if one.role in NAMED else ""
+        name = self._plain_name(one)
+        return self._draft.profile.names.get(name, name) if one.role in NAMED else ""
+
+    def _plain_name(self, one: Column) -> str:
+        """Without its vessel's number, so that one renaming serves all the vessels."""
+        return self._shown.plain_names.get(one.name, one.name)
 
     def _selected(self) -> list[Column]:
         return [self._shown.columns[index] for index in self.table.selected()]
@@ -59,5 +64,6 @@ class ColumnsTab(QWidget):
         dialog = TextDialog(
             self, "Rename", f'What should "{one.name}" be called?', "Rename", self._name_of(one)
         )
-        dialog.accepted.connect(lambda: self._draft.choose("names", dialog.text or None, subject=one.name))
+        name = self._plain_name(one)
+        dialog.accepted.connect(lambda: self._draft.choose("names", dialog.text or None, subject=name))
         dialog.open()

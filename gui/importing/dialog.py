@@ -75,7 +75,7 @@ class ImportDialog(QDialog):
         imported, adding = self.draft.imported, "add" in self.draft.tasks
         ready = imported is not None and bool(imported.batches) and not imported.questions
         self.import_button.setEnabled(ready and not adding)
-        self.summary.setText("Importing…" if adding else imported.summary() if imported else "Reading…")
+        self.summary.setText("Importing…" if adding else _summary(imported))
         self.question.ask(imported.questions if imported else ())
         self.banner.warn(_warning(imported) if imported else "")
         if imported:
@@ -107,6 +107,12 @@ def _understood(table: Preview) -> tuple[list[str], list[list[str]]]:
     named = any(one.role == "batch" for one in table.columns)
     shown = [*[0] * named, 1 if timed else 2, 3, 5, 4, 6]
     return [READING_HEADER[i] for i in shown], [[cells[i] for i in shown] for cells in table.understood]
+
+
+def _summary(imported: Imported | None) -> str:
+    if imported is None:
+        return "Reading…"
+    return "Answer the question above to go on." if imported.questions else imported.summary()
 
 
 def _warning(imported: Imported) -> str:

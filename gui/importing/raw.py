@@ -73,7 +73,8 @@ class RawFile(Card):
         table = self.table
         width = min(max(map(len, table.cells), default=0), MOST_COLUMNS)
         rows: list[tuple[Cell, ...]] = [
-            (n, *cells[:width], *[""] * (width - len(cells))) for n, cells in enumerate(table.cells, 1)
+            (n, *cells[:width], *[""] * (width - len(cells)))
+            for n, cells in enumerate(table.cells, table.top + 1)
         ]
         self.cells.fill(("", *map(str, range(1, width + 1))), rows)
         self._note.setText(table.refusal or " ".join(table.notes[:2]))

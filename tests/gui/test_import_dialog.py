@@ -87,6 +87,22 @@ def test_a_name_changed_on_import_stays_known_to_later_models(window, tidy):
     assert window.session.snapshot.setup.renames == {"feed": "sugar"}
 
 
+def test_one_renaming_serves_every_vessel_and_rows_keep_their_numbers(window, tmp_path):
+    rows = [f"2024-03-14 {hour}:00,7.1,{hour}.5" for hour in range(10, 20)]
+    sections = [line for n in (1, 2) for line in (f"[Data{n}]", f"Time,Unit {n}.pH,Unit {n}.DO", *rows)]
+    dialog = opened(window, written(tmp_path / "r.csv", sections[0], sections[1:]))
+    pick(window, dialog.raw.sheet, 1)
+    assert dialog.raw.cells.rows[0][:2] == (13, "[Data2]")
+    dialog.tabs.setCurrentWidget(dialog.columns)
+    dialog.columns.table.select(2)
+    click(dialog.columns.rename)
+    asked = dialog.findChild(QDialog)
+    asked.edit.setText("oxygen")
+    asked.accept()
+    settle(window)
+    assert [batch.readings.names for batch in finish(window, dialog)] == [("pH", "oxygen")] * 2
+
+
 def test_a_bad_file_is_named_and_the_others_are_kept(window, tidy, tmp_path):
     (tmp_path / "photo.csv").write_bytes(bytes(range(256)) * 20)
     dialog = opened(window, tmp_path / "photo.csv", tidy)

@@ -43,6 +43,19 @@ def test_the_first_checked_value_comes_out(rows_of, name, signal, count, time, v
     assert count in (None, len(rows))
 
 
+@pytest.mark.parametrize(
+    ("name", "signal", "value"),
+    [
+        ("yeast_runs/F4/offline.csv", "cX", 34.7),
+        ("archive_sheet_per_tag.xlsx", "xmv1.", 62.76597),
+        ("wide_with_bad_cells.txt", "TSS_line3", 224.3652344),
+        ("vicell_blu_utf16.csv", "Viable (x10^6) cells/mL", 2.51),
+    ],
+)
+def test_the_last_checked_value_comes_out(rows_of, name, signal, value):
+    assert float(good(rows_of(name), signal)[-1]["value"]) == pytest.approx(value)
+
+
 def test_pi_pairs_need_only_their_zone(brothcast, shared, rows_of):
     assert "--timezone" in brothcast("convert", shared / "exports/pi_datalink_pairs.xlsx").err
     rows = rows_of("pi_datalink_pairs.xlsx", "--timezone", "America/Denver")
