@@ -24,7 +24,7 @@ class Forms:
 
     def survey(self, path: Path, head: bytes, again: bool = False) -> None:
         look = "" if is_packed(head) else look_of_text(head)
-        if again or look not in self._by_lines:
+        if not self.together and (again or look not in self._by_lines):
             shapes = [table.choices.shape for table in self._tables(path, head) if table.understood]
             self.together |= "batch list" in shapes
             if shapes and look:

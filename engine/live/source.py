@@ -70,24 +70,15 @@ class Source:
     def round(self, now: float) -> Iterator[Heard | None]:
         """All that is new, as the files stand now. None is a chance to pause."""
         self._now = now
-        try:
-            self._note_changes()
-        except OSError as error:
-            self.reachable = False
-            self._notices.stand("source", unreadable(self._root, error))
-            return
-        self.reachable, self._first_round = True, False
-        self._notices.clear("source", f"{self._root} can be read now.")
-        due = [path for path, file in self._files.items() if file.due_at is not None and file.due_at <= now]
-        due.sort(
-            key=lambda path: (self._files[path].stamp.modified, path == unrotated(path), len(str(path)), path)
-        )
-        for path in due:  # before any is read, as one may be a batch list that cuts the others
-            if not self._files[path].reader and not self._forms.together:
+        if self._look() and (new := [path for path in self._due() if not self._files[path].reader]):
+            for path in new:  # before any is read, as one may be a batch list that cuts the others
                 with suppress(OSError):
                     self._forms.survey(path, _head(path))
                 yield None
-        for path in due:
+            self._look()  # that took a moment, in which a file may have been rotated
+        if not self.reachable:
+            return
+        for path in self._due():
             yield from self._guarded(path, self._files[path])
         for path, file in self._files.items():
             yield from self._unended(path, file)
@@ -99,6 +90,23 @@ class Source:
             if self._in_folder and quiet and file.due_at is None:
                 del self._files[path]
                 self._journal.set_memo(str(path), None if file.failing_since else file.stamp)
+
+    def _look(self) -> bool:
+        try:
+            self._note_changes()
+        except OSError as error:
+            self.reachable = False
+            self._notices.stand("source", unreadable(self._root, error))
+        else:
+            self.reachable, self._first_round = True, False
+            self._notices.clear("source", f"{self._root} can be read now.")
+        return self.reachable
+
+    def _due(self) -> list[Path]:
+        """The oldest first."""
+        files = self._files
+        due = (path for path, file in files.items() if file.due_at is not None and file.due_at <= self._now)
+        return sorted(due, key=lambda p: (files[p].stamp.modified, p == unrotated(p), len(str(p)), p))
 
     def _note_changes(self) -> None:
         status = self._probe.status()
