@@ -1,7 +1,6 @@
 """A folder as an installer."""
 
-from collections.abc import Sequence
-from pathlib import Path, PurePath, PureWindowsPath
+from pathlib import Path, PureWindowsPath
 
 from engine import __version__
 from installer.building import HERE, NAME, files_in, run
@@ -28,9 +27,9 @@ def draw_icon(scratch: Path) -> None:
 
 def compile_installer(folder: Path, quick: bool) -> Path:
     """The folder is named Brothcast, and has the icon beside it."""
-    scratch, files = folder.parent, files_in(folder)
-    (scratch / "removal.nsh").write_text(removal_script(files), encoding="utf-8")
-    size_kb = sum((folder / file).stat().st_size for file in files) // 1024
+    scratch = folder.parent
+    (scratch / "removal.nsh").write_text(removal_script(folder), encoding="utf-8")
+    size_kb = sum((folder / file).stat().st_size for file in files_in(folder)) // 1024
     defines = [f"-DVERSION={__version__}", f"-DSETUP={SETUP}", f"-DSIZE_KB={size_kb}"]
     compression = f"-XSetCompressor {'zlib' if quick else '/SOLID lzma'}"
     options = ["-V2", "-WX", "-NOCD", "-INPUTCHARSET", "UTF8", compression]
@@ -38,13 +37,10 @@ def compile_installer(folder: Path, quick: bool) -> Path:
     return scratch / SETUP
 
 
-def removal_script(files: Sequence[PurePath]) -> str:
+def removal_script(folder: Path) -> str:
     """NSIS lines that delete each file by name, then each folder that is left empty: never a user's file."""
-    folders = sorted({folder for file in files for folder in file.parents[:-1]}, reverse=True)
-    lines = [f"Delete {_installed(file)}" for file in files] + [f"RMDir {_installed(f)}" for f in folders]
-    return "\n".join(lines) + "\n"
-
-
-def _installed(path: PurePath) -> str:
-    escaped = str(PureWindowsPath(path)).replace("$", "$$")
-    return f'"$INSTDIR\\{escaped}"'
+    lines = []
+    for path in sorted(folder.rglob("*"), reverse=True):
+        name = str(PureWindowsPath(path.relative_to(folder))).replace("$", "$$")
+        lines.append(f'{"RMDir" if path.is_dir() else "Delete"} "$INSTDIR\\{name}"\n')
+    return "".join(lines)

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from pathlib import PurePosixPath
 
 import pytest
 
@@ -17,13 +16,15 @@ def plant(folder, *names):
         (folder / name).write_text(name, encoding="utf-8")
 
 
-def test_the_uninstaller_names_each_file_and_removes_only_empty_folders_the_deepest_first():
-    files = [PurePosixPath(name) for name in ("Brothcast.exe", "runtime/Lib/a $b.py")]
-    assert removal_script(files).splitlines() == [
-        r'Delete "$INSTDIR\Brothcast.exe"',
+def test_the_uninstaller_names_each_file_and_then_its_folder_even_one_that_was_shipped_empty(tmp_path):
+    plant(tmp_path, "Brothcast.exe", "runtime/Lib/a $b.py")
+    (tmp_path / "runtime/trimmed").mkdir()
+    assert removal_script(tmp_path).splitlines() == [
+        r'RMDir "$INSTDIR\runtime\trimmed"',
         r'Delete "$INSTDIR\runtime\Lib\a $$b.py"',
         r'RMDir "$INSTDIR\runtime\Lib"',
         r'RMDir "$INSTDIR\runtime"',
+        r'Delete "$INSTDIR\Brothcast.exe"',
     ]
 
 
