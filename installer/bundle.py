@@ -60,6 +60,7 @@ def _make_base(target: Target, folder: Path) -> None:
     prune(runtime, ["conda-meta/pip-*", "lib/python*/site-packages"])  # micromamba adds pip unasked
     _install_libraries(target, standard / "site-packages")
     licences.gather(runtime, standard / "site-packages", folder / "licences")
+    prune(runtime, [".mambarc", "conda-meta", "etc", "include"])
     trim_standard_library(standard)
     trim_libraries(standard / "site-packages")
     target.finish(folder)

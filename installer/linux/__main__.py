@@ -41,7 +41,7 @@ def _finish(folder: Path) -> None:
     runtime = folder / "runtime"
     python = runtime / "bin/python3.11"
     prune(runtime, [f"bin/{path.name}" for path in python.parent.iterdir() if path != python])
-    prune(runtime, ["conda-meta", "compiler_compat", "etc", "include", "share", "ssl", "x86_64-*"])
+    prune(runtime, ["compiler_compat", "share", "ssl", "x86_64-*"])
     prune(runtime / "lib", ["*.a", "cmake", "pkgconfig", "python3.1"])
     prune(runtime / "lib/python3.11/lib-dynload", UNUSED_MODULES)
     _add_spares(runtime / "spare", folder / "licences")

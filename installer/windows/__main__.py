@@ -36,7 +36,7 @@ def _finish(folder: Path) -> None:
     runtime = folder / "runtime"
     for library in runtime.glob("Library/bin/*.dll"):
         library.replace(runtime / library.name)
-    prune(runtime, ["conda-meta", "etc", "include", "Library", "libs", "Scripts", "Tools", "*.pdb"])
+    prune(runtime, ["Library", "libs", "Scripts", "Tools", "*.pdb"])
     prune(runtime, ["bin", "lib", "DLLs/*test*", "DLLs/_tkinter.pyd"])
     # With this file, Python heeds no other Python's variables or registry keys.
     (runtime / "python311._pth").write_text("DLLs\nLib\nLib/site-packages\nimport site\n", encoding="utf-8")

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from installer.building import BUILD, DIST, exit_with, files_in, require, run
+from installer.building import BUILD, DIST, exit_with, require, run
 from installer.bundle import CHECKSUMS
 from installer.dev import SetupError
 from installer.windows.packing import PORTABLE, PROGRAMS, SETUP, compile_installer, draw_icon
@@ -21,9 +21,14 @@ SHORTCUT = USER / "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/Brothca
 UNINSTALLER = INSTALLED / "uninstall-brothcast.exe"
 WORK = INSTALLED / "发酵 车间 2"  # the worst place that a user could choose
 PROJECT = WORK / "青霉素 line 2.brothcast"
+TITLE = "line 2.*Brothcast"
+NOTES = INSTALLED / "runtime/notes.txt"  # a user's file among ours
 STALE = Path("runtime/Lib/site-packages/engine/dropped/module.py")
-SCREENSHOT = BUILD / "wine-window.png"
-RUNNING = 3
+WINDOW_PICTURE, MANUAL_PICTURE = BUILD / "wine-window.png", BUILD / "wine-manual.png"
+FIND_WINDOW = ("xdotool", "search", "--onlyvisible", "--name")
+USER_CLASSES = r"HKCU\Software\Classes"
+RUNNING = 3  # the installer's exit status
+PAINTING_S = 10
 MAKE_PROJECT = """import sys, pathlib
 from engine.project.project import Project
 from engine.simulators.catalog import simulate
@@ -41,10 +46,10 @@ def check() -> None:
     with new_machine():
         _install_over_an_earlier_version()
         _use_commands()
-        _open_a_project()
+        _use_the_window()
         _uninstall()
         _use_the_portable_zip()
-    print(f"All held. Look at {SCREENSHOT}")
+    print(f"All held. Look at {WINDOW_PICTURE} and {MANUAL_PICTURE}")
 
 
 def _install_over_an_earlier_version() -> None:
@@ -54,7 +59,7 @@ def _install_over_an_earlier_version() -> None:
     draw_icon(earlier.parent)
     _succeeds("An earlier version installs", compile_installer(earlier, quick=True), "/S")
     _holds("Its file is there", (INSTALLED / STALE).exists())
-    (INSTALLED / "runtime/notes.txt").write_text("mine", encoding="utf-8")
+    NOTES.write_text("mine", encoding="utf-8")
     _succeeds("This version installs silently", DIST / SETUP, "/S")
     _holds("Nothing of the earlier version is left", not (INSTALLED / STALE).parent.exists())
     _holds("Every file has its checksum", _finds("sha256sum", "--check", INSTALLED / CHECKSUMS))
@@ -63,7 +68,7 @@ def _install_over_an_earlier_version() -> None:
 
 def _use_commands() -> None:
     brothcast, work = INSTALLED / "bin/brothcast.exe", on_windows(WORK)
-    print(_succeeds("The self-test passes", brothcast, "self-test", "--out", f"{work}\\自检.txt"))
+    _succeeds("The self-test passes", brothcast, "self-test", "--out", f"{work}\\自检.txt")
     said = _succeeds("simulate", brothcast, "simulate", "butanol", "--batches", "6", "--out", work)
     _holds("Chinese text comes through a pipe", work in said)
     data = ["--process", f"{work}\\process.csv", "--lab", f"{work}\\lab.csv"]
@@ -73,33 +78,41 @@ def _use_commands() -> None:
     _holds("A fault in the input exits 2", wine(brothcast, "convert", "missing.csv").returncode == 2)
 
 
-def _open_a_project() -> None:
+def _use_the_window() -> None:
     _succeeds("A project is made", INSTALLED / "runtime/python.exe", "-Bc", MAKE_PROJECT, on_windows(PROJECT))
+    # Windows merges a user's file types with the machine's. Wine 8 reads only the machine's.
+    wine("reg", "copy", USER_CLASSES, r"HKLM\Software\Classes", "/s", "/f")
     double_click = ["wine", "start", "/wait", "/unix", str(PROJECT)]
     window = subprocess.Popen(double_click, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _soon("A double click opens it", lambda: _finds("xdotool", "search", "--name", "line 2.*Brothcast"))
+    _soon("A double click opens it", lambda: _finds(*FIND_WINDOW, TITLE))
     _holds("Upgrading waits for the window to close", wine(DIST / SETUP, "/S").returncode == RUNNING)
-    run("import", "-window", "root", SCREENSHOT)
+    _photograph(WINDOW_PICTURE)
+    run(*FIND_WINDOW, TITLE, "windowfocus", "key", "F1")
+    _soon("F1 opens the manual", lambda: _finds(*FIND_WINDOW, "Brothcast manual"))
+    _photograph(MANUAL_PICTURE)
     wine("taskkill", "/im", "Brothcast.exe")  # asks its window to close
     _holds("The window closes, and lets go", window.wait(LONGEST_S) == 0 and not any(WORK.glob("*-lock")))
 
 
 def _uninstall() -> None:
-    own = {*(WORK.relative_to(INSTALLED) / file for file in files_in(WORK)), Path("runtime/notes.txt")}
+    own = {WORK, *WORK.iterdir(), NOTES.parent, NOTES}
     project = PROJECT.read_bytes()
     _succeeds("The uninstaller starts", UNINSTALLER, "/S")
     _soon("The Start menu's entry goes", lambda: not SHORTCUT.exists())
-    _soon(
-        "The file type goes",
-        lambda: wine("reg", "query", r"HKCU\Software\Classes\.brothcast").returncode != 0,
-    )
-    _holds(f"The user's {len(own)} files are left, and no others", set(files_in(INSTALLED)) == own)
+    _soon("The file type goes", lambda: wine("reg", "query", rf"{USER_CLASSES}\.brothcast").returncode != 0)
+    wrong = sorted(map(str, own ^ set(INSTALLED.rglob("*"))))
+    _holds("The user's files and their folders are left, and no others", not wrong, "\n".join(wrong))
     _holds("The project is unchanged", PROJECT.read_bytes() == project)
 
 
 def _use_the_portable_zip() -> None:
     shutil.unpack_archive(DIST / PORTABLE, folder := DRIVE / "U 盘")
     _succeeds("The portable zip passes the self-test", folder / "Brothcast/bin/brothcast.exe", "self-test")
+
+
+def _photograph(picture: Path) -> None:
+    time.sleep(PAINTING_S)
+    run("import", "-window", "root", picture)
 
 
 def _succeeds(claim: str, *command: str | Path) -> str:
