@@ -24,7 +24,7 @@ from engine.project.project import Project
 from engine.reports.batch_report import batch_report
 from engine.reports.document import Letterhead
 from engine.reports.outcome import Request
-from engine.reports.writing import ENDINGS, WritePdf, write_report
+from engine.reports.writing import WritePdf, write_report
 from engine.simulators.catalog import PROCESSES, Simulation, simulate
 from engine.simulators.process import Plant
 from engine.simulators.tidy import write_tables
@@ -128,6 +128,7 @@ def _accuracy(model: Model, simulation: Simulation, unseen: Sequence[Batch]) -> 
         inside.extend((lower <= measured) & (measured <= upper))
     share = float(np.linalg.norm(errors) / np.linalg.norm(plain_errors))
     subject = f"Default model on {UNSEEN} unseen batches"
+    # A blind model scores 1, and a sound one about 0.5: the limits leave the method room to change.
     yield between(f"{subject}: error as a share of the average curve's", 0, 0.8, share)
     yield between(f"{subject}: share of assays inside the 95% band", 0.8, 1, float(np.mean(inside)))
 
@@ -166,14 +167,13 @@ def _same_predictions(holder: str, model: Model, reopened: Model, batch: Batch) 
 
 def _reports(model: Path, batch: Batch, expected: FloatArray, write_pdf: WritePdf) -> Iterator[Check]:
     report = batch_report(Request(cite_file(model)), [batch], Letterhead())
-    for ending in reversed(ENDINGS):
-        write_report(report, path := model.with_suffix(ending), write_pdf)
-        if ending == ".pdf":
-            yield _pdf(path.read_bytes())
-        else:
-            _, *rows = _table(path, report.records[0].title)
-            found = [float(row[2]) for row in rows]
-            yield alike(f"{ending[1:].upper()} report: predictions, read back", expected, found, 1e-6)
+    for kind in ("CSV", "XLSX"):
+        write_report(report, path := model.with_suffix(f".{kind.lower()}"), write_pdf)
+        _, *rows = _table(path, report.records[0].title)
+        # The values are in the thousands, and a CSV file rounds them.
+        yield alike(f"{kind} report: predictions, read back", expected, [float(row[2]) for row in rows], 1e-3)
+    write_report(report, path := model.with_suffix(".pdf"), write_pdf)
+    yield _pdf(path.read_bytes())
 
 
 def _table(path: Path, sheet: str) -> list[list]:
