@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QUrl
-from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from engine import __version__
@@ -16,6 +15,7 @@ from gui import files
 from gui.page import PAGES
 from gui.settings import home, recent_projects, settings
 from gui.theme import theme
+from gui.widgets.actions import add_action
 from gui.widgets.dialogs import message_box
 from gui.widgets.text import no_mnemonic
 
@@ -60,45 +60,51 @@ class Menus(QObject):
 
     def _fill_file(self, menu: QMenu) -> None:
         session, window = self._session, self._window
-        _add(menu, "&New project", "Ctrl+N", lambda: files.new_project(session, window))
-        _add(menu, "&Open project…", "Ctrl+O", lambda: files.open_project(session, window))
+        add_action(menu, "&New project", "Ctrl+N", lambda: files.new_project(session, window))
+        add_action(menu, "&Open project…", "Ctrl+O", lambda: files.open_project(session, window))
         self._recent = menu.addMenu("Open &recent")
         menu.aboutToShow.connect(self._list_recent)
-        _add(menu, "&Save", "Ctrl+S", lambda: session.when_ready(self._save))
-        _add(menu, "Save &as…", "Ctrl+Shift+S", window.save_as)
+        add_action(menu, "&Save", "Ctrl+S", lambda: session.when_ready(self._save))
+        add_action(menu, "Save &as…", "Ctrl+Shift+S", window.save_as)
         menu.addSeparator()
-        _add(menu, "&Import files…", "Ctrl+I", lambda: files.import_files(session, window))
-        _add(menu, "Import a &folder…", "Ctrl+Shift+I", lambda: files.import_folder(session, window))
-        _add(menu, "&Export report…", "Ctrl+E", lambda: session.when_ready(window.export_report))
+        add_action(menu, "&Import files…", "Ctrl+I", lambda: files.import_files(session, window))
+        add_action(menu, "Import a &folder…", "Ctrl+Shift+I", lambda: files.import_folder(session, window))
+        add_action(menu, "&Export report…", "Ctrl+E", lambda: session.when_ready(window.export_report))
         menu.addSeparator()
-        _add(menu, "E&xit", "Ctrl+Q", window.close)
+        add_action(menu, "E&xit", "Ctrl+Q", window.close)
 
     def _fill_edit(self, menu: QMenu) -> None:
-        self.undo = _add(menu, "&Undo", "Ctrl+Z", lambda: self._session.edit(lambda project: project.undo()))
-        self.redo = _add(menu, "&Redo", "Ctrl+Y", lambda: self._session.edit(lambda project: project.redo()))
+        self.undo = add_action(
+            menu, "&Undo", "Ctrl+Z", lambda: self._session.edit(lambda project: project.undo())
+        )
+        self.redo = add_action(
+            menu, "&Redo", "Ctrl+Y", lambda: self._session.edit(lambda project: project.redo())
+        )
         self.redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         self.undo.setEnabled(False)
         self.redo.setEnabled(False)
         menu.addSeparator()
-        _add(menu, "&Cancel the running job", "Ctrl+.", self._window.status.cancel_job)
+        add_action(menu, "&Cancel the running job", "Ctrl+.", self._window.status.cancel_job)
 
     def _fill_view(self, menu: QMenu) -> None:
         for number, name in enumerate(PAGES, 1):
-            _add(menu, name, f"Ctrl+{number}", partial(self._session.show_page, name))
+            add_action(menu, name, f"Ctrl+{number}", partial(self._session.show_page, name))
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
         for choice, text in THEMES.items():
-            action = group.addAction(_add(themes, text, "", partial(_choose_theme, choice)))
+            action = group.addAction(add_action(themes, text, "", partial(_choose_theme, choice)))
             action.setCheckable(True)
             action.setChecked(choice == theme.choice)
 
     def _fill_help(self, menu: QMenu) -> None:
-        _add(menu, "&Manual", "F1", self._open_manual)
-        _add(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
-        _add(menu, "&Self-test", "", self._run_self_test)
-        _add(menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home())))
+        add_action(menu, "&Manual", "F1", self._open_manual)
+        add_action(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
+        add_action(menu, "&Self-test", "", self._run_self_test)
+        add_action(
+            menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
+        )
         menu.addSeparator()
-        _add(menu, "&About Brothcast", "", lambda: self._tell(ABOUT))
+        add_action(menu, "&About Brothcast", "", lambda: self._tell(ABOUT))
 
     def _save(self) -> None:
         if self._session.snapshot.unnamed:
@@ -110,7 +116,7 @@ class Menus(QObject):
         self._recent.clear()
         for path in recent_projects():
             opening = partial(files.open_project, self._session, self._window, path)
-            _add(self._recent, no_mnemonic(str(path)), "", opening)
+            add_action(self._recent, no_mnemonic(str(path)), "", opening)
         self._recent.setEnabled(not self._recent.isEmpty())
 
     def _name_undo(self) -> None:
@@ -131,13 +137,6 @@ class Menus(QObject):
 
     def _tell(self, text: str) -> None:
         message_box(self._window, text, QMessageBox.Icon.NoIcon).open()
-
-
-def _add(menu: QMenu, text: str, keys: str, act: Callable[[], object]) -> QAction:
-    action = menu.addAction(text)
-    action.setShortcut(QKeySequence(keys))
-    action.triggered.connect(lambda: act())
-    return action
 
 
 def _choose_theme(choice: str) -> None:

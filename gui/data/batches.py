@@ -1,6 +1,6 @@
 """The list of batches, where each gets its role."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from PySide6.QtCore import QSignalBlocker, Signal
 
@@ -28,7 +28,7 @@ class BatchList(Card):
         self.exclude = button("Exclude…", self._ask_reason)
         self.remove = button("Remove", self._remove, "quiet")
         roles = row(
-            Label("Use to", "muted"), self.train, self.test, self.exclude, STRETCH, self.remove, spacing=6
+            Label("Role", "muted"), self.train, self.test, self.exclude, STRETCH, self.remove, spacing=6
         )
         super().__init__((self.table, 1), roles, margin=8)
         self.train.setToolTip("Models learn from the selected batches")
@@ -42,12 +42,13 @@ class BatchList(Card):
         self._batches = self._session.snapshot.batches
         with QSignalBlocker(self.table):
             self.table.fill(HEADER, [self._row(batch, findings.get(batch.name)) for batch in self._batches])
-            self.table.setSelectionMode(TableView.SelectionMode.MultiSelection)
-            for index in [i for i, batch in enumerate(self._batches) if batch.name in selected] or [0]:
-                self.table.select(index)
-            self.table.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
+            self.table.select(*[i for i, batch in enumerate(self._batches) if batch.name in selected] or [0])
         self.table.verticalScrollBar().setValue(scrolled)
         self._announce()
+
+    def select(self, names: Collection[str]) -> None:
+        if rows := [index for index, batch in enumerate(self._batches) if batch.name in names]:
+            self.table.select(*rows)
 
     def _row(self, batch: Batch, findings: list[Finding] | None) -> tuple[Cell, ...]:
         role = self._session.snapshot.role_of(batch.name)

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.model.recipe import Derived
@@ -11,7 +13,7 @@ from gui.widgets.text import Label
 
 OPERATIONS = {
     "total": ("Running total of", "{} total"),
-    "rate": ("Change an hour of", "{} rate"),
+    "rate": ("Change per hour of", "{} rate"),
     "product": ("Product of", "{} × {}"),
     "ratio": ("Ratio of", "{} / {}"),
 }
@@ -40,12 +42,19 @@ class DerivedEditor(QWidget):
         self.operation.currentIndexChanged.connect(self._show)
         self._show()
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Here Enter adds the signal. Left to the dialog, it would close with the line unused."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and not self.table.hasFocus():
+            self._add()
+        else:
+            super().keyPressEvent(event)
+
     def show_names(self, names: dict[str, str]) -> None:
         self._shown = names
         self._show()
 
     def _show(self) -> None:
-        sources: dict[object, str] = {**self._shown, **{signal.name: signal.name for signal in self.signals}}  # type: ignore[dict-item]
+        sources = self._shown | {signal.name: signal.name for signal in self.signals}
         offer(self.first, sources)
         offer(self.second, sources)
         self.second.setVisible(self._takes_two())

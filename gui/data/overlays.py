@@ -1,9 +1,7 @@
 """One signal and one quality in all batches, with the selected batch in front."""
 
-from collections.abc import Sequence
-
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from engine.batch import Batch, quality_names, unit_of
@@ -13,35 +11,20 @@ from engine.quantities import labelled
 from engine.training.gridding import names_in_use
 from engine.validation.review import AGE
 from gui.bridge import Task
+from gui.data.all_batches import AllBatchesPlot
 from gui.data.trouble import KINDS
-from gui.plots.binning import Columns
 from gui.plots.marks import Line, Points
 from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans
 from gui.session import Session
 from gui.widgets.layout import choice, column, offer
 
-MOST_POINTS = 12_000  # behind the selected batch: more would slow each redraw and show nothing new
-MOST_BATCHES = 100
 EMPTY = np.empty(0), np.empty(0)
 
 
-class _Bundle(Line):
-    """Many thinned curves as one path, parted by NaN."""
-
-    def set_curves(self, curves: Sequence[Curve]) -> None:
-        curves = curves[:: 1 + len(curves) // (MOST_BATCHES + 1)]
-        thinned = [np.array(curve)[:, :: 1 + len(curve[0]) * len(curves) // MOST_POINTS] for curve in curves]
-        self.set(*np.hstack([np.empty((2, 0)), *(np.c_[curve, [np.nan] * 2] for curve in thinned)]))
-
-    def reading(self, at: object) -> str:
-        return ""
-
-    def _in_view(self, view: QRectF, bins: int) -> Columns:
-        return self.shown
-
-
 class Overlays(QWidget):
+    picked = Signal(str)  # the batch that was clicked in a plot
+
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -50,12 +33,13 @@ class Overlays(QWidget):
         self._findings: list[Finding] = []
         self._task: Task | None = None
         self.signal, self.quality = choice("Signal", 20), choice("Lab result", 20)
-        self.signal_plot, self.quality_plot = _plot("Signal", self.signal), _plot("Lab result", self.quality)
+        self.signal_plot, self.quality_plot = (
+            self._plot("Signal", self.signal, joined=True),
+            self._plot("Lab result", self.quality, joined=False),
+        )
         self._spans = self.signal_plot.add(Spans())
-        self._others = self.signal_plot.add(_Bundle("faint", "All batches", opacity=0.45, width=1))
         self.front = self.signal_plot.add(Line(0, "Selected"))
         self._spikes = self.signal_plot.add(Points("error", size=10, symbol="x"))
-        self._other_assays = self.quality_plot.add(Points("faint", "All batches", opacity=0.5, size=5))
         self.assays = self.quality_plot.add(Points(1, "Selected"))
         self.signal_plot.canvas.set_room(above=True)
         column((self.signal_plot, 3), (self.quality_plot, 2), on=self)
@@ -86,7 +70,7 @@ class Overlays(QWidget):
         self.front.set(age, value)
         self._spikes.set(age[spiked], value[spiked])
         self._spans.set([*markers, *stretches])
-        self.assays.set(*self._results([batch]))
+        self.assays.set(*self._results(batch))
 
     def _fetch(self) -> None:
         name, snapshot = self.signal.currentData(), self._session.snapshot
@@ -99,12 +83,12 @@ class Overlays(QWidget):
 
     def _draw_signal(self, name: str, curves: dict[str, Curve], unit: str) -> None:
         self._curves = curves
-        self._others.set_curves(list(curves.values()))
+        self.signal_plot.set_batches(curves)
         self._finish(self.signal_plot, labelled(name, unit))
 
     def _draw_quality(self) -> None:
         name, batches = self.quality.currentData() or "", self._session.snapshot.batches
-        self._other_assays.set(*self._results(batches[:: 1 + len(batches) // (3 * MOST_BATCHES)]))
+        self.quality_plot.set_batches({batch.name: self._results(batch) for batch in batches})
         self._finish(self.quality_plot, labelled(name, unit_of(name, batches)))
 
     def _finish(self, plot: Plot, y_label: str) -> None:
@@ -113,24 +97,21 @@ class Overlays(QWidget):
             self.bring_forward(self._batch, self._findings)
         plot.reset()
 
-    def _results(self, batches: Sequence[Batch]) -> Curve:
+    def _results(self, batch: Batch) -> Curve:
         """An end-of-batch result stands at its batch's end."""
         name = self.quality.currentData() or ""
-        points: list[tuple[float | None, float | None]] = []
-        for batch in batches:
-            timed = [(assay.drawn_at, assay.value) for assay in batch.assays_of(name)]
-            points += timed or [(batch.duration, batch.final_value(name))]
-        ages, values = np.array(points, float).reshape(-1, 2).T
+        timed = [(assay.drawn_at, assay.value) for assay in batch.assays_of(name)]
+        ages, values = np.array(timed or [(batch.duration, batch.final_value(name))], float).T
         return ages, values
+
+    def _plot(self, title: str, chooser: QComboBox, joined: bool) -> AllBatchesPlot:
+        plot = AllBatchesPlot(title, joined)
+        plot.header.insertWidget(1, chooser)
+        plot.view.clicked.connect(lambda at: self.picked.emit(plot.batch_at(at)))
+        return plot
 
 
 def _liveliest(batch: Batch) -> str:
     """A signal worth seeing first, which an initial condition or a set point is not."""
     series = batch.readings[:20_000].by_signal()
     return next((name for name, (_, value) in series.items() if len(np.unique(value)) > 20), "")
-
-
-def _plot(title: str, chooser: QComboBox) -> Plot:
-    plot = Plot(title, AGE)
-    plot.header.insertWidget(1, chooser)
-    return plot

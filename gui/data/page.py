@@ -1,10 +1,13 @@
 """The Data page."""
 
+from collections.abc import Sequence
+
 from PySide6.QtWidgets import QSplitter, QStackedLayout
 
 from engine.batch import Batch
 from engine.model.recipe import SignalSetup
 from engine.project.findings import Finding, find_trouble
+from engine.quantities import count_of_batches, counted
 from gui.bridge import Task
 from gui.data.batches import BatchList
 from gui.data.overlays import Overlays
@@ -31,6 +34,7 @@ class DataPage(Page):
         self._survey: Task | None = None
         self._lay_out()
         self.batches.chosen.connect(self._show_batch)
+        self.overlays.picked.connect(lambda name: self.batches.select([name]))
         self.trouble.picked.connect(self.overlays.choose_signal)
 
     def refresh(self) -> None:
@@ -45,13 +49,15 @@ class DataPage(Page):
             self._start_survey()
         self.batches.fill(self._findings)
 
-    def visit(self, message: str = "", **_: object) -> None:
+    def visit(self, message: str = "", added: Sequence[str] = (), **_: object) -> None:
         self.banner.say(message)
+        if len(added) < len(self.session.snapshot.batches):  # new ones among others, ready for their role
+            self.batches.select(added)
 
     def _lay_out(self) -> None:
         imports = (
             ("Import files…", lambda: start_import(self.session, self, [])),
-            ("Import folder…", lambda: start_folder_import(self.session, self)),
+            ("Import a folder…", lambda: start_folder_import(self.session, self)),
         )
         self.empty = EmptyState(
             "No batches yet",
@@ -62,7 +68,7 @@ class DataPage(Page):
             (self.summary, 1), *(button(*one) for one in imports), self.signals_button, self.train_button
         )
         split = QSplitter(childrenCollapsible=False, handleWidth=8)
-        split.addWidget(holding(column((self.batches, 3), (self.trouble, 2))))
+        split.addWidget(holding(column((self.batches, 1), self.trouble)))
         split.addWidget(self.overlays)
         split.setSizes([440, 740])
         self._stack = QStackedLayout(self)
@@ -72,9 +78,12 @@ class DataPage(Page):
     def _summary(self) -> str:
         batches = self.session.snapshot.batches
         assays = sum(len(batch.assays) for batch in batches)
-        simulated = "simulated " * any(batch.simulated for batch in batches)
-        count = f"{len(batches):,} {simulated}batch{'es' * (len(batches) > 1)}"
-        return f"{count}, {assays:,} lab results" if assays else f"{count}. Import their lab results next."
+        count = count_of_batches(len(batches))
+        return (
+            f"{count}, {counted(assays, 'lab result')}"
+            if assays
+            else f"{count}. Import the lab results next."
+        )
 
     def _start_survey(self) -> None:
         batches, setup = self._surveyed = self.session.snapshot.batches, self.session.snapshot.setup

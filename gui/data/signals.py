@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QHeaderView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QHeaderView, QTableWidget, QTableWidgetItem, QWidget
 
 from engine.batch import signal_names
 from engine.errors import InputError
@@ -13,27 +13,26 @@ from engine.project.signals import check_setup
 from gui.data.derived import DerivedEditor
 from gui.session import Session
 from gui.widgets.dialogs import ok_and_cancel
+from gui.widgets.editing import Change, EditDialog
 from gui.widgets.layout import column
 from gui.widgets.numbers import typed_number
-from gui.widgets.panels import Banner
 from gui.widgets.text import Label
 
 RECORDED, NAME, SILENCE = range(3)
 HELP = (
-    "Untick a signal to keep it out of new models. Give one name to a signal that each vessel names "
-    "differently. A silence counts as a gap after the hours given, or else as learned from the data. "
+    "Untick a signal to keep it out of new models. Double-click a name to change it: signals with one name "
+    "count as one. Gap after is how long a value holds with no new reading; left empty, it is learned. "
     "The readings themselves never change."
 )
 
 
-class SignalsDialog(QDialog):
+class SignalsDialog(EditDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self._setup = session, session.snapshot.setup
+        super().__init__(session, parent, "Edit signals")
+        self._setup = session.snapshot.setup
         self._recorded = signal_names(session.snapshot.batches)
-        self.setWindowTitle("Edit signals")
-        self.resize(760, 620)
-        self.banner, self.table = Banner(), self._table()
+        self.resize(QSize(760, 620).boundedTo(parent.window().size()))
+        self.table = self._table()
         self.derived = DerivedEditor(self._setup.derived, self._setup_names())
         self.table.itemChanged.connect(lambda _: self.derived.show_names(self._new_names()))
         column(
@@ -46,21 +45,15 @@ class SignalsDialog(QDialog):
             margin=16,
             spacing=10,
         )
-        self.finished.connect(self.deleteLater)
 
-    def accept(self) -> None:
-        try:
-            setup = self._edited()
-        except InputError as error:
-            self.banner.fail(error)
-            return
+    def change(self) -> Change:
+        setup = self._edited()
 
         def apply(project: Project) -> None:
             check_setup(project.snapshot().batches, setup)
             project.set_setup(setup)
 
-        task = self._session.edit(apply, done=lambda _: QDialog.accept(self), failed=self.banner.fail)
-        self.rejected.connect(lambda: self._session.drop(task))
+        return apply
 
     def _table(self) -> QTableWidget:
         table = QTableWidget(len(self._recorded), 3)

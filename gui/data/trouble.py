@@ -8,6 +8,7 @@ from gui.widgets.table import TableView
 from gui.widgets.text import ElidedLabel, Label
 
 KINDS = {"missing": "Not recorded", "gap": "Gap", "frozen": "Frozen", "spike": "Spike"}
+MOST_ROWS = 5
 
 
 class TroubleList(Card):
@@ -16,14 +17,15 @@ class TroubleList(Card):
     def __init__(self) -> None:
         self.title, self.table = ElidedLabel("", "heading"), TableView("Trouble in the readings")
         self._none = Label("", "muted", wrap=True)
-        super().__init__(self.title, (self.table, 100), self._none, (None, 1), margin=8, spacing=4)
+        super().__init__(self.title, self.table, self._none, margin=8, spacing=4)
         self.table.chosen.connect(self._pick)
 
     def fill(self, batch: str, findings: list[Finding] | None) -> None:
         """None: they are still being looked for."""
-        self.title.setText(f"Trouble in {batch}")
+        self.title.setText(f"Trouble in batch {batch}")
         rows = [(one.start, one.end, KINDS[one.kind], one.signal) for one in findings or []]
         self.table.fill(("From (h)", "To (h)", "What", "Signal"), rows)
+        self.table.fit_height(MOST_ROWS)
         self.table.setVisible(bool(rows))
         self._none.setVisible(not rows)
         self._none.setText("Looking…" if findings is None else "No gaps, frozen probes or spikes.")

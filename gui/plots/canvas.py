@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QGraphicsGridLayout
 
@@ -15,7 +15,12 @@ from gui.widgets.text import Label
 class View(pg.ViewBox):
     """Its automatic range leaves lines of text free above and below the data, for the names of spans."""
 
+    clicked = Signal(QPointF)
     room = 0.0, 0.0  # pixels below and above
+
+    def mouseClickEvent(self, event: Any) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.clicked.emit(self.mapSceneToView(event.scenePos()))
 
     def childrenBounds(self, *arguments: Any, **named: Any) -> Any:
         across, up = super().childrenBounds(*arguments, **named)

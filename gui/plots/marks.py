@@ -210,6 +210,19 @@ class Points(Mark):
             painter.drawImage(QPointF(x - half, y - half), stamp)
 
 
+class Pinned(Points):
+    """Points that do not stretch the plot: one that is beyond it stands at its edge."""
+
+    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
+        return None, None
+
+    def _in_view(self, view: QRectF, bins: int) -> Columns:
+        x, y, _ = self.shown
+        margin = self.size / 2 * self.getViewBox().viewPixelSize()[1]
+        pinned = y.clip(view.top() + margin, view.bottom() - margin)
+        return x, pinned, pinned
+
+
 class Bars(Mark):
     """From zero to each value: `set(places, zeros, values)`. `sideways`, the places run down the y axis."""
 

@@ -5,7 +5,6 @@ from typing import Any, TypeVar
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from engine.errors import InputError
@@ -16,6 +15,7 @@ from gui.plots.legend import Legend
 from gui.plots.marks import Mark
 from gui.plots.spans import Spans
 from gui.theme import theme
+from gui.widgets.actions import set_context_menu
 from gui.widgets.dialogs import ask_save_path, message_box
 from gui.widgets.layout import button, row
 from gui.widgets.panels import Card
@@ -87,8 +87,11 @@ class Plot(Card):
         marks = [
             item for item in self.items if isinstance(item, Mark) and item.name_shown and item.isVisible()
         ]
-        readings = [f"{mark.name_shown}: {text}" for mark in marks if (text := mark.reading(at))]
+        readings = [text for mark in marks if (text := self.reading_of(mark, at))]
         return "\n".join(lines + (readings[:MOST_READINGS] or [f"Cursor: {number(at.y())}"]))
+
+    def reading_of(self, mark: Mark, at: QPointF) -> str:
+        return f"{mark.name_shown}: {text}" if (text := mark.reading(at)) else ""
 
     def save_image(self) -> None:
         if path := ask_save_path(
@@ -106,8 +109,8 @@ class Plot(Card):
         self._reset.setVisible(not all(self.view.autoRangeEnabled()))
 
     def _add_actions(self) -> None:
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        for text, keys, act in (
+        set_context_menu(
+            self,
             ("Zoom &in", "+", lambda: self.view.scaleBy(x=1 / ZOOM_STEP)),
             ("Zoom &out", "-", lambda: self.view.scaleBy(x=ZOOM_STEP)),
             ("Move &left", "Alt+Left", lambda: self.view.translateBy(x=-self.view.viewRect().width() / 4)),
@@ -115,12 +118,7 @@ class Plot(Card):
             ("&Reset zoom", "0", self.reset),
             ("&Copy image", "Ctrl+C", lambda: QApplication.clipboard().setPixmap(self.grab())),
             ("&Save as image…", "", self.save_image),
-        ):
-            action = QAction(text, self)
-            action.setShortcut(QKeySequence(keys))
-            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            action.triggered.connect(act)
-            self.addAction(action)
+        )
 
     def _restyle(self) -> None:
         self.canvas.setBackground(theme.colour("surface"))

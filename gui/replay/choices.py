@@ -11,7 +11,7 @@ from gui.session import Session
 from gui.widgets.layout import choice, offer, row
 from gui.widgets.numbers import hours_box
 from gui.widgets.text import Label
-from gui.widgets.versions import version_names
+from gui.widgets.versions import usual_end, version_names
 
 USUAL_DELAY_SHARE = 0.01  # of a batch: 4 h in 400
 
@@ -115,9 +115,8 @@ class Choices(QWidget):
             self._suggest_delay(versions[0])
 
     def _suggest_delay(self, version: Version) -> None:
-        usual_h = len(version.model.curves.mean) * version.model.sensor.grid.step_h
         self.delay.blockSignals(True)
-        self.delay.setValue(float(f"{USUAL_DELAY_SHARE * usual_h:.1g}"))
+        self.delay.setValue(float(f"{USUAL_DELAY_SHARE * usual_end(version.model):.1g}"))
         self.delay.setSingleStep(1 if self.delay.value() >= 1 else 0.1)
         self.delay.blockSignals(False)
 

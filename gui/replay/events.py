@@ -56,6 +56,7 @@ class EventList(Card):
         self.list.setProperty("role", "flat")
         self.list.setIconSize(QSize(16, 16))
         self.list.setWordWrap(True)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setMinimumHeight(60)
         self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.live.replay import Course, Track
 from engine.model.predictions import OK
-from engine.quantities import amount, number
+from engine.quantities import amount, counted, number
 from engine.reports.events import Event, Specification
 from gui.widgets.panels import Tone
 
@@ -66,9 +66,9 @@ def status(course: Course, age: float, known: list[Event], open_alarms: int) -> 
     if len(drawn) > 1 and course.missed.issuperset(drawn[-2:]):
         return Words("⚠ Doubtful", "the last two assays were outside the band", "warning")
     if open_alarms:
-        return Words("Normal now", f"{open_alarms} earlier alarm{'s' * (open_alarms > 1)} to acknowledge")
-    if not drawn:
-        return Words("Normal", "no assay yet")
+        return Words("Normal now", f"{counted(open_alarms, 'earlier alarm')} to acknowledge")
+    if not drawn or not course.now:
+        return Words("Normal", "no assay yet" if course.now else "no alarm")
     minutes = round(60 * (predictions.age[row] - drawn[-1]))
     ago = f"{minutes} min" if minutes < 60 else hours(round(minutes / 60, 1))
     return Words("Normal", f"last assay {ago} ago" if minutes > 0 else "assay just drawn")

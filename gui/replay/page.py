@@ -8,6 +8,11 @@ from PySide6.QtWidgets import QStackedLayout
 
 from engine.errors import InputError
 from engine.live.replay import Course, replay
+from engine.progress import Progress, each
+from engine.project.models import retrain
+from engine.project.project import Project
+from engine.project.snapshot import Version
+from engine.training.selecting import MIN_BATCHES
 from gui import files
 from gui.bridge import Task
 from gui.page import Page
@@ -17,11 +22,9 @@ from gui.replay.view import BatchView
 from gui.session import Session
 from gui.widgets.layout import PAGE_MARGIN, button, column, holding, row
 from gui.widgets.panels import Banner, EmptyState
+from gui.widgets.versions import usual_end
 
-TRAINED_ON = (
-    "The model trained on this batch, so it looks better here than it will on a new one. "
-    "For a fair test, give a batch the role Test on the Data page, and train again."
-)
+TRAINED_ON = "The model trained on this batch, so it looks better here than it will on a new one."
 
 
 class ReplayPage(Page):
@@ -31,7 +34,11 @@ class ReplayPage(Page):
         self._task: Task | None = None
         self.choices, self.transport, self.view = Choices(session), Transport(), BatchView(session)
         self.export_button = button("Export report…", self.export_report)
-        self.notice = Banner(closable=False)
+        self.hold_out_button = button("Train again without it", self._hold_out, "quiet")
+        self.hold_out_button.setToolTip(
+            "For a fair test: gives this batch the role Test, and makes new versions"
+        )
+        self.notice = Banner(self.hold_out_button, closable=False)
         self._lay_out()
         self.choices.changed.connect(self._load)
         self.transport.moved.connect(self._reveal)
@@ -95,13 +102,32 @@ class ReplayPage(Page):
         self._wind(chosen, same_batch=former is not None and former.batch.name == chosen.batch.name)
         seen = any(v and chosen.batch.name in v.model.trained_on for v in (chosen.now, chosen.end))
         self.notice.say(TRAINED_ON * seen)
+        self.hold_out_button.setVisible(seen and len(chosen.lead.model.trained_on) > MIN_BATCHES)
+
+    def _hold_out(self) -> None:
+        assert self._selection
+        name, versions = (
+            self._selection.batch.name,
+            list(filter(None, (self._selection.now, self._selection.end))),
+        )
+
+        def train_without(project: Project, progress: Progress) -> list[Version]:
+            project.set_roles([name], "test")
+            return [retrain(project, version.number, share) for version, share in each(versions, progress)]
+
+        self.hold_out_button.setEnabled(False)
+        self.session.run(
+            train_without,
+            f"Training without batch {name}",
+            done=lambda trained: self.visit(name, trained[0].number, play=self.isVisible()),
+            ended=lambda: self.hold_out_button.setEnabled(True),
+        )
 
     def _wind(self, chosen: Selection, same_batch: bool) -> None:
         """Another model or delay keeps the age, for comparison. Another batch shows whole, unless playing."""
         clock, model = self.transport.clock, chosen.lead.model
-        step_h, at_end = model.sensor.grid.step_h, clock.ended
-        self.transport.load(chosen.batch.duration, step_h, len(model.curves.mean) * step_h)
-        stay = same_batch and not at_end
+        stay = same_batch and not clock.ended
+        self.transport.load(chosen.batch.duration, model.sensor.grid.step_h, usual_end(model))
         self.transport.seek(clock.age if stay else 0 if clock.playing else clock.duration)
 
     def _arrived(self, course: Course) -> None:
@@ -130,6 +156,7 @@ class ReplayPage(Page):
         self.transport.set_playing(False)
         self._enable(False)
         self.notice.fail(error)
+        self.hold_out_button.hide()
 
     def _enable(self, usable: bool) -> None:
         """The last batch's numbers must not stand under this one's name."""

@@ -5,20 +5,17 @@ from itertools import pairwise
 from math import inf
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox
 
 from engine.arrays import FloatArray
 from engine.batch import Batch
 from engine.live.replay import Course, Track
 from engine.model.predictions import Predictions
-from engine.model.run import Sensor
 from engine.quantities import labelled
 from engine.reports.events import Event, Specification, results_of
-from gui.plots.marks import Band, Line, Points, Range
+from gui.plots.marks import Band, Line, Pinned, Points
 from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans, phase_spans
-from gui.widgets.layout import choice, close_button, offer
+from gui.widgets.versions import usual_ages
 
 AXIS_WIDTH = 60  # the same for all, so that their ages line up
 FORECAST = 2  # its colour
@@ -63,7 +60,7 @@ class QualityPlot(AgePlot):
         self.head = self.add(Points(0, size=9))
         self.assays = self.add(Points("text", "Assay", size=7))
         self.bounds = self.add(Points("muted", "Only a limit", symbol="t"))
-        self.questioned = self.add(Points("error", "Questioned", size=14, symbol="x"))
+        self.questioned = self.add(Pinned("error", "Questioned", size=14, symbol="x"))
         self._shown_events = -1
         if compact:
             self.legend.hide()
@@ -79,7 +76,7 @@ class QualityPlot(AgePlot):
         self.assays.name_shown = "Final result" if final else "Assay"
         for mark in (self.band, self.line, self.head):
             mark.restyle(FORECAST if final else 0, mark.strength)
-        ages = model.sensor.grid.ages(np.arange(len(model.curves.mean)))
+        ages = usual_ages(model)
         rows = np.zeros(len(ages), int) if final else slice(None)  # at step 0, no batch has dropped out
         self.past.set(ages, model.curves.low[rows], model.curves.high[rows])
         self.band.set(predictions.age, predictions.lower, predictions.upper)
@@ -123,7 +120,9 @@ class QualityPlot(AgePlot):
             for assay in results_of(self._track[0].model, self._batch)
         ]
         results = [result for result in results if result[0] in reported]
-        self.assays.set(*_columns([(age, value) for age, value, limit in results if not limit]))
+        self.assays.set(
+            *_columns([(age, value) for age, value, limit in results if not limit and age not in doubted])
+        )
         self.bounds.set(*_columns([(age, value) for age, value, limit in results if limit]))
         self.questioned.set(*_columns([(age, value) for age, value, _ in results if age in doubted]))
 
@@ -146,72 +145,3 @@ def _regime_spans(predictions: Predictions) -> list[Span]:
         Span(start, end, f"Regime {regime + 1}", regime + 1, 0.45)
         for (start, end), regime in zip(edges, predictions.regime[rows].tolist(), strict=True)
     ]
-
-
-class Envelope(Band):
-    """It may run off the plot: with few batches it is so wide that it would flatten the signal."""
-
-    in_view: Range = None, None
-
-    def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
-        return self.in_view if axis else super().dataBounds(axis)
-
-
-class SignalPlot(AgePlot):
-    """One signal, of the user's choosing, inside its normal range."""
-
-    picked = Signal()
-    dismissed = Signal()
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.envelope, self.line = (
-            self.add(Envelope("faint", "Normal range", 0.22)),
-            self.add(Line("text", width=1.4)),
-        )
-        self.signal, self.remove_button = (
-            choice("Signal", 6),
-            close_button("Remove this plot", self.dismissed.emit),
-        )
-        self.signal.setProperty("role", "title")
-        self.signal.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.signal.setMaximumWidth(320)
-        self.title.hide()
-        self.canvas.x_axis.hide()  # the plot above has the ages
-        self.header.insertWidget(0, self.signal)
-        self.header.addWidget(self.remove_button)
-        self.body.setContentsMargins(8, 3, 8, 3)
-        self.body.setSpacing(0)
-        self.canvas.setMinimumHeight(48)
-        self.signal.currentIndexChanged.connect(self.picked)
-
-    def set_signal(self, name: str, course: Course) -> None:
-        (version, predictions), sensor = course.lead, course.lead[0].model.sensor
-        names, units = sensor.inputs.names, sensor.inputs.units
-        offer(
-            self.signal, {each: labelled(each, unit) for each, unit in zip(names, units, strict=True)}, name
-        )
-        column = names.index(name)
-        self.label(labelled(name, units[column]), "", "")
-        self.line.name_shown = name
-        self.line.set(predictions.age, predictions.signals[:, column])
-        self._usual_end = (len(version.model.curves.mean) - 1) * sensor.grid.step_h
-        self._draw_envelope(sensor, column, max(self._usual_end, course.batch.duration))
-        self._mark(course.lead, [event for event in course.events if name in event.signals], named=False)
-
-    def reveal(self, age: float) -> None:
-        super().reveal(age)
-        self.line.reveal(age)
-        self.envelope.reveal(max(age, self._usual_end))
-
-    def _draw_envelope(self, sensor: Sensor, column: int, until: float) -> None:
-        if sensor.monitor:
-            steps = np.arange(sensor.grid.step_until(until) + 1)
-            low, high = (edge[:, column] for edge in sensor.monitor.normal_range(steps))
-            if sensor.inputs.low[column] >= 0:  # a flow's range does not go below zero
-                low = low.clip(0)
-            least, most = (edge[column] for edge in sensor.inputs.valid_range)
-            usual = slice(len(sensor.inputs.mean))
-            ends = float(np.quantile(low[usual], 0.1)), float(np.quantile(high[usual], 0.9))
-            self.envelope.in_view = (max(ends[0], least), min(ends[1], most)) if least < most else ends
-            self.envelope.set(sensor.grid.ages(steps), low, high)

@@ -9,7 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.live.replay import Course
-from gui.replay.plots import AgePlot, SignalPlot
+from engine.model.inputs import Inputs, unchanged
+from gui.replay.plots import AgePlot
+from gui.replay.signal_plot import SignalPlot
 from gui.widgets.layout import button, column
 
 MOST = 4
@@ -42,7 +44,9 @@ class SignalStack(QWidget):
         weightiest = [
             model.sensor.used_names[column] for column in np.argsort(-model.importance, kind="stable")
         ]
-        self._ranked = list(dict.fromkeys([*weightiest, *names]))
+        # An initial condition may matter most, but there is nothing to watch in it.
+        still = dict(zip(names, _never_moves(model.sensor.inputs), strict=True))
+        self._ranked = sorted(dict.fromkeys([*weightiest, *names]), key=still.__getitem__)
         if self._chosen and not set(self._chosen) <= set(names):
             self._chosen = None
         self._draw()
@@ -105,6 +109,11 @@ class SignalStack(QWidget):
                 if plot is not leader:
                     _match(plot, leader)
             self._following = False
+
+
+def _never_moves(inputs: Inputs) -> list[bool]:
+    """Over the first half of the batch, before shorter batches drop out of the mean."""
+    return unchanged(inputs.mean[: len(inputs.mean) // 2]).all(axis=0).tolist()
 
 
 def _match(plot: AgePlot, leader: AgePlot) -> None:

@@ -42,7 +42,7 @@ class Transport(QWidget):
         self.play = _icon_button("play", "Play or pause (Space)", self.toggle)
         self.forward = self._key("forward", "One step on", "Right", partial(self.step, 1))
         self.last = self._key("last", "To the end", "End", lambda: self.seek(self.clock.duration))
-        self.speed, self.slider = choice("Speed", 7), Scrubber(Qt.Orientation.Horizontal)
+        self.speed, self.slider = choice("Speed", 8), Scrubber(Qt.Orientation.Horizontal)
         self.age = Label(role="lead")
         self._lay_out()
         self._add_shortcuts()
@@ -54,7 +54,7 @@ class Transport(QWidget):
         self.clock.duration, self.clock.step_h, self.clock.reach = duration, step_h, 0.0
         if usual_h != self._usual_h:
             self._usual_h = usual_h
-            offer(self.speed, {speed: f"{speed:,}×" for speed in SPEEDS}, watchable_speed(usual_h))
+            offer(self.speed, {speed: _pace(speed) for speed in SPEEDS}, watchable_speed(usual_h))
             self._speed_chosen()
 
     def toggle(self) -> None:
@@ -102,7 +102,7 @@ class Transport(QWidget):
         self.slider.setAccessibleName("Batch age")
         self.slider.setMaximum(POSITIONS)
         self.slider.setPageStep(POSITIONS // 10)
-        self.speed.setToolTip("How much faster than real time")
+        self.speed.setToolTip("How much of the batch plays in one second")
         self.age.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.age.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * 10))
         keys = row(self.first, self.back, self.play, self.forward, self.last, spacing=3)
@@ -123,6 +123,12 @@ class Transport(QWidget):
 
     def _focus_changed(self, _: QWidget, focused: QWidget | None) -> None:
         self._space.setEnabled(not isinstance(focused, QAbstractButton))  # there, Space presses the button
+
+
+def _pace(speed: int) -> str:
+    """36,000 times real time reads better as "10 h / s"."""
+    seconds, unit = next(step for step in ((3600, "h"), (60, "min"), (1, "s")) if speed >= step[0])
+    return f"{speed / seconds:g} {unit} / s" if speed > 1 else "Real time"
 
 
 def _icon_button(picture: str, purpose: str, act: Callable[[], None]) -> QPushButton:

@@ -18,7 +18,7 @@ from gui.settings import settings
 from gui.widgets.dialogs import TextDialog
 from gui.widgets.layout import column, holding
 from gui.widgets.panels import Banner
-from gui.widgets.versions import caveats
+from gui.widgets.versions import caveats, usual_end
 
 SPLIT = "batch_view_split"
 
@@ -66,8 +66,7 @@ class BatchView(QWidget):
         self._reveal_plots(course, reached, known)
 
     def _reveal_plots(self, course: Course, age: float, known: list[Event]) -> None:
-        model, drawn = course.lead[0].model, [event.age for event in known]
-        usual = (len(model.curves.mean) - 1) * model.sensor.grid.step_h
+        usual, drawn = usual_end(course.lead[0].model), [event.age for event in known]
         qualities = [self.main, self.forecast] if course.now and course.end else [self.main]
         for plot in (*qualities, *self.signals.plots):
             plot.span(min([0.0, *drawn]), max([usual, age, *drawn]))

@@ -4,62 +4,24 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QDialog, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from engine.methods.table import methods_for
 from engine.model.exhibits import Table
 from engine.model.recipe import Recipe
 from engine.training.compare import BASELINE, Entry, errors_by_age, errors_by_batch, ranked, ranking
 from gui.bridge import Task
 from gui.plots.exhibits import ExhibitGrid
 from gui.session import Session
+from gui.train.compare_dialog import PURPOSE
 from gui.train.jobs import compare_methods, job_name
-from gui.widgets.checklist import CheckList
-from gui.widgets.dialogs import ok_and_cancel
-from gui.widgets.layout import STRETCH, button, choice, column, holding, offer, row
-from gui.widgets.panels import Card, EmptyState
+from gui.widgets.layout import button, column, holding, row
+from gui.widgets.panels import Banner, Card, EmptyState
 from gui.widgets.table import TableView
 from gui.widgets.text import ElidedLabel, Label
 
 MOST_PLOTTED = 4
-PURPOSE = "Each method is trained with its automatic settings, and tested on the same held-out batches."
-
-
-class CompareDialog(QDialog):
-    def __init__(self, parent: QWidget, recipes: Sequence[Recipe]) -> None:
-        super().__init__(parent)
-        self._recipes = recipes
-        self.setWindowTitle("Compare methods")
-        self.setMinimumWidth(420)
-        self.job, self.methods = choice("What to predict"), CheckList("Methods", 12)
-        offer(self.job, dict(enumerate(map(job_name, recipes))))
-        self.buttons = ok_and_cancel(self, "Compare")
-        ticks = row(
-            button("All", lambda: self._list(True), "quiet"),
-            button("None", lambda: self._list(False), "quiet"),
-            STRETCH,
-        )
-        purpose = Label(f"{PURPOSE} The average is always among them.", wrap=True)
-        column(purpose, self.job, self.methods, ticks, STRETCH, self.buttons, on=self, margin=16)
-        self.job.currentIndexChanged.connect(lambda: self._list(True))
-        self.methods.changed.connect(self._review)
-        self.finished.connect(self.deleteLater)
-        self._list(True)
-
-    @property
-    def recipe(self) -> Recipe:
-        return self._recipes[self.job.currentIndex()]
-
-    def _list(self, ticked: bool) -> None:
-        titles = {
-            method.id: method.title for method in methods_for(self.recipe.final) if method.id != BASELINE
-        }
-        self.methods.fill(titles, titles if ticked else ())
-
-    def _review(self) -> None:
-        for each in self.buttons.buttons():
-            if self.buttons.buttonRole(each) == self.buttons.ButtonRole.AcceptRole:
-                each.setEnabled(bool(self.methods.ticked))
+MOST_FAILURES = 3  # told in full; the table has them all
+LEFT_TO_THE_REPORT = "Id", "MAE", "Bias"  # columns that would push the remarks out of sight
 
 
 class CompareTab(QWidget):
@@ -74,6 +36,7 @@ class CompareTab(QWidget):
         self._running = False
         self.title, self._caption = ElidedLabel(role="heading"), Label(role="muted", wrap=True)
         self.table, self.figures = TableView("Comparison of methods"), ExhibitGrid()
+        self.failures = Banner(closable=False)
         self.keep_button = button("Keep this model", self._keep)
         self.keep_button.setToolTip("Add the selected method's model to the project, as a new version")
         card = Card(row((self.title, 1), self.keep_button), self.table, self._caption, margin=8, spacing=6)
@@ -81,7 +44,7 @@ class CompareTab(QWidget):
         self._screens.addWidget(
             EmptyState("Which method suits your process?", PURPOSE, ("Compare methods…", ask))
         )
-        self._screens.addWidget(holding(column(card, (self.figures, 1))))
+        self._screens.addWidget(holding(column(card, self.failures, (self.figures, 1))))
         self.table.chosen.connect(self._selection_changed)
 
     def start(self, recipe: Recipe, ids: Sequence[str], **callbacks: Any) -> None:
@@ -90,7 +53,7 @@ class CompareTab(QWidget):
         self._show_ranking()
         self._session.run(
             lambda project, progress: compare_methods(project, recipe, ids, progress),
-            self._name,
+            f"Comparing methods for {self._name}",
             partial=self._add,
             **callbacks,
         )
@@ -128,10 +91,16 @@ class CompareTab(QWidget):
         self.title.setText(f"{self._name}: {len(self.entries)} of {self._count} methods {state}")
 
     def _fill(self, table: Table) -> None:
-        shown = [position for position, name in enumerate(table.header) if name != "Id"]
+        shown = [
+            position for position, name in enumerate(table.header) if not name.startswith(LEFT_TO_THE_REPORT)
+        ]
         self.table.fill([table.header[j] for j in shown], [[line[j] for j in shown] for line in table.rows])
         self.table.fit_height(9)
         self._caption.setText(table.caption + " Select methods to plot them." * bool(self.entries))
+        failures = [
+            f"{entry.method.title} failed: {entry.failure}" for entry in self.entries if entry.failure
+        ]
+        self.failures.warn("\n".join(failures[:MOST_FAILURES]))
 
     def _selected(self) -> list[Entry]:
         return [self.entries[position] for position in self.table.selected() if position < len(self.entries)]

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from engine.batch import Batch, name_key
 from engine.model.recipe import Recipe
 from engine.project.snapshot import Snapshot
-from engine.quantities import count_of_batches, labelled
+from engine.quantities import count_of_batches, counted, labelled
 from gui.train.jobs import Quality, qualities_of
 from gui.train.method import MethodPicker
 from gui.widgets.checklist import CheckList
@@ -17,6 +17,7 @@ from gui.widgets.panels import Card
 from gui.widgets.text import Label
 
 ONLY_AT_THE_END = "Needs assays drawn along the batch. There is only one result a batch."
+ENDS_ALIKE = "Every batch ends with the same result, so there is nothing to forecast."
 
 
 class TrainForm(Card):
@@ -68,7 +69,7 @@ class TrainForm(Card):
             (name, picker)
             for name in self.qualities.ticked
             for picker in self.pickers
-            if picker.active and (picker.final or self.offered[name].along)
+            if picker.active and self.offered[name].allows(picker.final)
         ]
 
     def recipes(self) -> list[Recipe]:
@@ -81,9 +82,11 @@ class TrainForm(Card):
 
     def _review(self) -> None:
         chosen = [self.offered[name] for name in self.qualities.ticked]
-        self.pickers[0].bar("" if not chosen or any(quality.along for quality in chosen) else ONLY_AT_THE_END)
+        for picker in self.pickers:
+            allowed = not chosen or any(quality.allows(picker.final) for quality in chosen)
+            picker.bar("" if allowed else ENDS_ALIKE if picker.final else ONLY_AT_THE_END)
         count, (training, testing) = len(self.jobs()), self._counts
-        plan = f"{count} model{'s' * (count > 1)}, from {count_of_batches(training)}."
+        plan = f"{counted(count, 'model')}, from {count_of_batches(training)}."
         plan += f" {testing} more {'is' if testing == 1 else 'are'} kept for testing." * bool(testing)
         self._plan.setText(plan if count else "Tick a quality, and what to predict.")
         for action in (self.train_button, self.compare_button):

@@ -8,11 +8,12 @@ from engine.batch import Batch, name_key, quality_names, unit_of
 from engine.errors import InputError
 from engine.model.exhibits import Figure, Table
 from engine.model.model import Model
+from engine.model.phases import Phases
 from engine.model.recipe import Recipe
 from engine.progress import Progress, each
 from engine.project.models import train_version
 from engine.project.project import Project
-from engine.project.snapshot import Version
+from engine.project.snapshot import Snapshot, Version
 from engine.training.compare import Entry, compare, ranking
 from engine.validation import review
 from engine.validation.verdict import Verdict, verdict
@@ -30,6 +31,10 @@ class Quality:
     name: str
     unit: str
     along: bool  # assayed along the batch, so that its value now can be learned
+    ends_alike: bool  # as a substrate that is always used up: there is no value at the end to learn
+
+    def allows(self, final: bool) -> bool:
+        return not self.ends_alike if final else self.along
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,22 @@ def qualities_of(batches: Sequence[Batch]) -> list[Quality]:
             assay.quality for assay in batch.assays if assay.drawn_at is not None and not assay.limit
         )
         along.update(name_key(name) for name, count in timed.items() if count > 1)
-    return [Quality(name, unit_of(name, batches), name_key(name) in along) for name in quality_names(batches)]
+    return [
+        Quality(name, unit_of(name, batches), name_key(name) in along, _ends_alike(name, batches))
+        for name in quality_names(batches)
+    ]
+
+
+def _ends_alike(quality: str, batches: Sequence[Batch]) -> bool:
+    finals = (value for batch in batches if (value := batch.final_value(quality)) is not None)
+    first, second = next(finals, None), next(finals, None)
+    return second is not None and first == second and all(value == first for value in finals)
+
+
+def kept_phases(snapshot: Snapshot, recipe: Recipe) -> Phases | None:
+    """Those that the user gave this method's latest model, if any: training again must not lose them."""
+    versions = reversed(snapshot.versions_for(recipe.quality, recipe.final))
+    return next((v.model.recipe.phases for v in versions if v.model.recipe.method == recipe.method), None)
 
 
 def train_each(project: Project, recipes: Sequence[Recipe], progress: Progress) -> Iterator[Version | str]:

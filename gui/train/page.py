@@ -1,6 +1,7 @@
 """Choose what to predict, train, and read the verdict."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtWidgets import QStackedLayout
@@ -11,9 +12,9 @@ from engine.project.snapshot import Version
 from gui import files
 from gui.page import Page
 from gui.session import Session
-from gui.train.comparison import CompareDialog
+from gui.train.compare_dialog import CompareDialog
 from gui.train.form import TrainForm
-from gui.train.jobs import train_each
+from gui.train.jobs import kept_phases, train_each
 from gui.train.results import Results
 from gui.widgets.layout import PAGE_MARGIN, column, holding, row
 from gui.widgets.panels import Banner, EmptyState
@@ -67,7 +68,7 @@ class TrainPage(Page):
         except InputError as error:
             self.banner.fail(error)
             return
-        self._train(recipes)
+        self._train([replace(each, phases=kept_phases(self.session.snapshot, each)) for each in recipes])
         self.results.tabs.setCurrentIndex(0)
 
     def _train(self, recipes: Sequence[Recipe]) -> None:
@@ -89,8 +90,8 @@ class TrainPage(Page):
             if trained:
                 self.session.say(f"Trained {'; '.join(version.model.label for version in trained)}.")
             # The first one's verdict is on show. The others' bad news must not wait to be looked for.
-            if not refusals:
-                self.banner.warn(caveats([version.model for version in trained[1:]]))
+            news = filter(None, [*refusals, caveats([version.model for version in trained[1:]])])
+            self.banner.say("\n".join(news), "warning" if trained else "error")
 
         self._set_busy(True)
         self.session.run(

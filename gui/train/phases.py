@@ -27,6 +27,7 @@ from gui.widgets.layout import STRETCH, button, clear, close_button, column, row
 from gui.widgets.numbers import hours_box
 from gui.widgets.panels import Card
 from gui.widgets.text import Label
+from gui.widgets.versions import usual_ages
 
 HINT = "Drag a line in the plot, or type its age. Training makes a new version, and keeps this one."
 
@@ -86,7 +87,7 @@ class PhasesTab(QWidget):
 
     def set(self, model: Model, review: Review) -> None:
         self._model = model
-        ages = model.sensor.grid.ages(np.arange(len(model.curves.mean)))
+        ages = usual_ages(model)
         self._last_h = float(ages[-1])
         self._draw_course(model, ages)
         self._scores.draw([review.by_phase])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QTabWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QTabBar, QWidget
 
 from engine.project.snapshot import Version
 from gui.bridge import Task
@@ -45,10 +45,11 @@ class Results(QWidget):
         self.report_button = button("Model report…", self.export_report)
         self.replay_button = button("&Replay a batch", self._replay, "primary")
         heading = row(Label("Model", "muted"), (self.versions, 1), self.report_button, self.replay_button)
-        self._head = holding(column(heading, self.verdict))
+        self._head = holding(heading)
         self._empty, self.accuracy, self.method = EmptyState(*INVITATION), AccuracyTab(), MethodTab()
         self.phases, self.comparison = PhasesTab(), CompareTab(session, compare)
-        self.tabs = QTabWidget()
+        self.tabs, sheets = QTabBar(expanding=False), QStackedWidget()
+        self.tabs.setAccessibleName("Results")
         first = holding(column((self._empty, 1), (self.accuracy, 1)))
         for name, tab in (
             ("Accuracy", first),
@@ -56,8 +57,11 @@ class Results(QWidget):
             ("Method", self.method),
             ("Compare", self.comparison),
         ):
-            self.tabs.addTab(scrolling(tab), name)
-        column(self._head, (self.tabs, 1), on=self, spacing=4)
+            self.tabs.addTab(name)
+            sheets.addWidget(scrolling(tab))
+        column(self._head, self.tabs, column(self.verdict, (sheets, 1)), on=self, spacing=2).setStretch(2, 1)
+        QWidget.setTabOrder(self.replay_button, self.tabs)
+        self.tabs.currentChanged.connect(sheets.setCurrentIndex)
         self.versions.currentIndexChanged.connect(lambda: self.refresh())
         self.tabs.currentChanged.connect(self._draw)
         self.phases.retraining.connect(self.retraining)
@@ -68,8 +72,9 @@ class Results(QWidget):
         if self._busy and not self.version and not number:
             return  # drawn beside a busy engine, the first plots would stall the window
         if self.version is None and snapshot.versions:
-            recipe = snapshot.versions[-1].model.recipe
-            number = number or (snapshot.in_use(recipe.quality, False) or snapshot.versions[-1]).number
+            recipe = snapshot.versions[0].model.recipe  # the quality that the form and Replay start with
+            in_use = snapshot.in_use(recipe.quality, False) or snapshot.in_use(recipe.quality, True)
+            number = number or (in_use or snapshot.versions[-1]).number
         offer(self.versions, version_names(snapshot), number)
         former = self.version
         self.version = snapshot.version(self.versions.currentData()) if snapshot.versions else None
@@ -103,7 +108,6 @@ class Results(QWidget):
         self._review = review
         self.verdict.set(review)
         self._arrange(trained=True)
-        self._draw()
 
     def _arrange(self, trained: bool) -> None:
         self._empty.setVisible(not trained)
@@ -111,10 +115,12 @@ class Results(QWidget):
             widget.setVisible(trained)
         for tab in (PHASES, METHOD):
             self.tabs.setTabVisible(tab, trained)
+        self._draw()
 
     def _draw(self) -> None:
         tab = self.tabs.currentIndex()
-        self.verdict.setVisible(tab != COMPARE)  # it would seem to be the comparison's
+        # Above the comparison, it would seem to be the comparison's.
+        self.verdict.setVisible(tab != COMPARE and not self.accuracy.isHidden())
         if not self.version or not self._review or self._drawn.get(tab) is self._review:
             return
         self._drawn[tab] = self._review

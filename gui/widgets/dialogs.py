@@ -62,7 +62,8 @@ def confirm(parent: QWidget, text: str, action: str) -> bool:
 
 
 def ok_and_cancel(dialog: QDialog, action: str) -> QDialogButtonBox:
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    # Only a button that is already in its dialog can become the one that Enter presses.
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
     buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)

@@ -41,12 +41,12 @@ class ValueCard(Card):
 class Banner(QFrame):
     """A message in place, hidden while there is none."""
 
-    def __init__(self, *, closable: bool = True) -> None:
+    def __init__(self, *actions: QWidget, closable: bool = True) -> None:
         super().__init__()
         self.setProperty("role", "banner")
         self._sign, self._label = Label(role="heading"), Label(wrap=True)
         self._label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        line = row(self._sign, (self._label, 1), on=self)
+        line = row(self._sign, (self._label, 1), *actions, on=self)
         line.setContentsMargins(10, 5, 6, 5)
         if closable:
             line.addWidget(close_button("Dismiss the message", self.clear))

@@ -2,15 +2,24 @@
 
 import csv
 import io
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtWidgets import QApplication, QTableView
 
 from engine.quantities import number
 from engine.spreadsheet import safe_cell
+from gui.widgets.actions import set_context_menu
 from gui.widgets.text import tooltip
 
 Cell = str | int | float | None
@@ -28,6 +37,11 @@ def cell_text(cell: Cell) -> str:
     if cell is None:
         return ""
     return number(cell) if isinstance(cell, float) else f"{cell:,}" if isinstance(cell, int) else cell
+
+
+def _naturally(text: str) -> str:
+    """So that batch 9 comes before batch 10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), text.casefold())
 
 
 class _Rows(QAbstractTableModel):
@@ -93,7 +107,7 @@ class _Rows(QAbstractTableModel):
             return list(range(len(self.rows)))
         cells = {position: row[column] for position, row in enumerate(self.rows)}
         keys = {
-            position: (1, cell.casefold()) if isinstance(cell, str) else (0, cell)
+            position: (1, _naturally(cell)) if isinstance(cell, str) else (0, cell)
             for position, cell in cells.items()
             if cell not in (None, "") and cell == cell
         }
@@ -117,7 +131,7 @@ class TableView(QTableView):
         self.setWordWrap(False)
         self.setTabKeyNavigation(False)
         self._shape_headers()
-        self._offer_copying()
+        set_context_menu(self, ("&Copy", "Ctrl+C", self.copy), ("Select &all", "Ctrl+A", self.selectAll))
         self.selectionModel().selectionChanged.connect(self.chosen)
         self.activated.connect(self._open)
 
@@ -142,8 +156,14 @@ class TableView(QTableView):
             self._rows.order[row] for row in sorted(i.row() for i in self.selectionModel().selectedRows())
         ]
 
-    def select(self, row: int) -> None:
-        self.selectRow(self._rows.order.index(row))
+    def select(self, *rows: int) -> None:
+        """These alone. The first becomes the current row, and is scrolled to."""
+        place = {row: position for position, row in enumerate(self._rows.order)}
+        selection, flag = QItemSelection(), QItemSelectionModel.SelectionFlag
+        for index in (self._rows.index(place[row], 0) for row in rows):
+            selection.select(index, index)
+        self.selectionModel().setCurrentIndex(self._rows.index(place[rows[0]], 0), flag.NoUpdate)
+        self.selectionModel().select(selection, flag.ClearAndSelect | flag.Rows)
 
     def fit_height(self, most_rows: int = 12) -> None:
         """Be as tall as the rows are, for a table among other things."""
@@ -172,15 +192,3 @@ class TableView(QTableView):
         heads.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         heads.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)
-
-    def _offer_copying(self) -> None:
-        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        for text, keys, act in (
-            ("&Copy", QKeySequence.StandardKey.Copy, self.copy),
-            ("Select &all", QKeySequence.StandardKey.SelectAll, self.selectAll),
-        ):
-            action = QAction(text, self)
-            action.setShortcut(keys)
-            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-            action.triggered.connect(act)
-            self.addAction(action)

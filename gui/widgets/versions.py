@@ -1,10 +1,22 @@
-"""Words about model versions that several pages use."""
+"""What several pages need to know or say of model versions."""
 
 from collections.abc import Sequence
 
+import numpy as np
+
+from engine.arrays import FloatArray
 from engine.model.model import Model
 from engine.project.snapshot import Snapshot
 from engine.validation.verdict import verdict
+
+
+def usual_ages(model: Model) -> FloatArray:
+    """Those of the model's curves: every step that enough training batches reached."""
+    return model.sensor.grid.ages(np.arange(len(model.curves.mean)))
+
+
+def usual_end(model: Model) -> float:
+    return (len(model.curves.mean) - 1) * model.sensor.grid.step_h
 
 
 def version_names(snapshot: Snapshot) -> dict[object, str]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from gui.data.signals import NAME, RECORDED, SILENCE
@@ -72,3 +73,32 @@ def test_two_signals_of_one_batch_cannot_get_one_name(window, page):
     settle(window)
     assert "are in the same batch" in dialog.banner.text
     assert not window.session.snapshot.setup.renames
+
+
+def test_a_click_on_an_odd_curve_selects_its_batch(window):
+    batches = planted_batches(5)
+    batches[3] = altered(batches[3], "heat", lambda value: value + 500, 20, 40)
+    add_batches(window, batches)
+    page = go_to(window, "Data")
+    page.overlays.choose_signal("heat")
+    settle(window)
+    plot, (age, value) = page.overlays.signal_plot, batches[3].readings.of("heat")
+    plot.grab()  # the first painting settles the ranges
+    odd = QPointF(age[value.argmax()], value.max())
+    assert f"batch {batches[3].name}" in plot.describe(odd)
+    place = plot.canvas.mapFromScene(plot.view.mapViewToScene(odd))
+    QTest.mouseClick(plot.canvas.viewport(), Qt.MouseButton.LeftButton, pos=place)
+    assert page.batches.table.selected() == [3]
+
+
+def test_batches_of_a_later_import_are_selected(window, page):
+    go_to(window, "Data", added=[batch.name for batch in window.session.snapshot.batches[3:]])
+    assert page.batches.table.selected() == [3, 4]
+
+
+def test_enter_adds_a_derived_signal_on_its_line_and_applies_elsewhere(window, page):
+    dialog = signals_dialog(page)
+    QTest.keyClick(dialog.derived.name, Qt.Key.Key_Return)
+    QTest.keyClick(dialog.table, Qt.Key.Key_Return)
+    settle(window)
+    assert [signal.name for signal in window.session.snapshot.setup.derived] == ["feed total"]

@@ -37,6 +37,16 @@ def test_it_opens_on_a_held_out_batch_and_labels_one_that_was_trained_on(window,
     assert "trained on this batch" in page.notice.text
 
 
+def test_one_click_trains_again_without_the_batch_that_is_showing(window, page):
+    choose_batch(window, page, 0)
+    click(page.hold_out_button)
+    settle(window)
+    course, name = page.view.course, batches()[0].name
+    assert (course.batch.name, window.session.snapshot.role_of(name).kind) == (name, "test")
+    assert all(name not in version.model.trained_on for version, _ in (course.now, course.end))
+    assert not page.notice.isVisible()
+
+
 def test_the_cards_show_what_the_models_predict_from_the_readings_so_far(page):
     batch = batches()[SOUND]
     page.transport.seek(7.0)
@@ -108,6 +118,7 @@ def test_a_mistyped_assay_is_crossed_out(window):
     page.choices.feedback.setChecked(True)
     settle(window)
     assert page.view.main.questioned.shown[0].tolist() == [assay.drawn_at]
+    assert page.view.main.view.childrenBounds()[1][1] < 5 * assay.value
 
 
 def test_an_alarm_brings_up_its_signal_and_is_acknowledged_in_the_project(window, page):

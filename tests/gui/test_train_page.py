@@ -5,10 +5,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.batch import Assay
+from engine.errors import InputError
+from engine.model.recipe import Recipe
 from engine.validation.verdict import verdict
 from gui.train.results import PHASES
 from tests.gui.driving import click, go_to, settle
-from tests.gui.examples import QUALITY, batches, fill, model
+from tests.gui.examples import QUALITY, batches, fill, model, with_assay_changed
 
 
 def pick(picker, method):
@@ -41,14 +43,14 @@ def test_by_default_auto_learns_both_values_of_the_first_quality(window):
 
 
 def test_several_qualities_train_in_one_go_and_one_that_cannot_does_not_stop_the_rest(window):
-    flat = [replace(b, assays=(Assay("purity", 99.0), *b.assays)) for b in batches()]
-    fill(window, using=flat)
+    first, *others = batches()
+    fill(window, using=[replace(first, assays=(Assay("purity", 99.0), *first.assays)), *others])
     page = quick_form(window)
     tick(page.form.qualities, 1)
     click(page.form.train_button)
     settle(window)
     assert made(window) == [(QUALITY, False), (QUALITY, True)]
-    assert "purity at the end: Every result" in page.banner.text
+    assert "purity at the end: Too few batches" in page.banner.text
     first = window.session.snapshot.version(1).model
     assert page.results.verdict.headline.text().endswith(verdict(first).headline)
     assert set(first.trained_on) == {batch.name for batch in batches()[:10]}
@@ -59,6 +61,21 @@ def test_with_only_final_results_the_value_now_is_not_offered(window):
     form = go_to(window, "Train").form
     assert not form.pickers[0].wanted.isEnabled()
     assert [recipe.final for recipe in form.recipes()] == [True]
+
+
+def test_a_quality_that_always_ends_alike_gets_no_forecast(window):
+    fill(window, using=[with_assay_changed(batch, -1, value=0.0) for batch in batches()])
+    form = go_to(window, "Train").form
+    assert [recipe.final for recipe in form.recipes()] == [False]
+
+
+def test_training_again_keeps_the_phases_that_the_user_named(window):
+    fill(window, model("pls"))
+    click(quick_form(window).form.train_button)
+    settle(window)
+    _, again, other_method = (version.model for version in window.session.snapshot.versions)
+    assert again.sensor.phases == model("pls").sensor.phases
+    assert other_method.recipe.phases is None
 
 
 def test_a_setting_is_checked_before_training_and_then_used(window):
@@ -105,7 +122,7 @@ def test_a_comparison_is_ranked_and_its_model_can_be_kept(window):
     click(page.form.compare_button)
     dialog = QApplication.activeModalWidget()
     dialog.methods.fill({"pls": "PLS", "mpls": "MPLS"}, ["pls", "mpls"])
-    dialog.accept()
+    QTest.keyClick(dialog.methods, Qt.Key.Key_Return)
     settle(window)
     tab = page.results.comparison
     errors = [row[2] for row in tab.table.rows]
@@ -121,3 +138,18 @@ def test_a_comparison_is_ranked_and_its_model_can_be_kept(window):
     (kept,) = window.session.snapshot.versions
     assert tab.table.rows[0][1] in kept.model.label
     assert not tab.keep_button.isEnabled()
+
+
+def test_a_method_that_fails_in_a_comparison_gives_its_reason_in_full(window, monkeypatch):
+    def train(recipe, *_):
+        if recipe.method == "pls":
+            raise InputError("The cause. The remedy.")
+        return model(recipe.method)
+
+    monkeypatch.setattr("engine.training.compare.train", train)
+    fill(window)
+    tab = go_to(window, "Train").results.show_comparison()
+    tab.start(Recipe(QUALITY), ["pls", "mpls"])
+    settle(window)
+    assert [row[0] for row in tab.table.rows] == [1, 2, None]
+    assert tab.failures.text == "PLS failed: The cause. The remedy."

@@ -65,3 +65,12 @@ def test_a_table_sorts_numbers_as_numbers_and_copies_no_formula(qtbot):
     table.selectAll()
     table.copy()
     assert QApplication.clipboard().text() == "Batch\tError\nc\t9.123456\n'=1+1\t10.0\nb\t\n"
+
+
+def test_a_table_sorts_batch_9_before_batch_10(qtbot):
+    table = TableView()
+    qtbot.addWidget(table)
+    table.fill(["Batch"], [("B-10",), ("B-9",)])
+    table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+    table.selectAll()
+    assert table.selected() == [1, 0]

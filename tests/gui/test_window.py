@@ -4,7 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 
@@ -143,3 +143,10 @@ def test_f1_opens_the_manual_at_the_pages_topic(window):
     assert manual.text.toPlainText().startswith("Training")
     manual.text.anchorClicked.emit(QUrl("replay.md"))
     assert manual.text.toPlainText().startswith("Replay")
+
+
+def test_a_link_in_the_manual_reaches_its_heading(window):
+    QTest.keyClick(window, Qt.Key.Key_F1)
+    text = window.findChild(Manual).text
+    text.anchorClicked.emit(QUrl("data.md#the-data-page"))
+    assert text.cursorForPosition(QPoint(40, 8)).block().text() == "The Data page"
