@@ -40,6 +40,7 @@ class _Panel:
     def __init__(self, plot: Plot, width: float) -> None:
         self._plot, self._figure, self._width = plot, plot.figure, width
         self._marks = marks.marks_of(plot.figure)
+        self._bars = np.concatenate([[], *(t.x for t in plot.figure.traces if t.style == "bars")])
         self.height = HEIGHTS[plot.size]
         self._y = self._y_axis()
         self._left = max(text.width_of(label, text.SMALL) for _, label in self._y.ticks) + 20
@@ -66,9 +67,7 @@ class _Panel:
         if self._figure.categories:
             return category_axis(self._figure.categories, int(room / 8))
         columns = [trace.x for trace in self._figure.traces]
-        for trace in self._figure.traces:
-            if trace.style == "bars":
-                columns += [trace.x - _spacing(trace.x) / 2, trace.x + _spacing(trace.x) / 2]
+        columns += [self._bars - _spacing(self._bars) / 2, self._bars + _spacing(self._bars) / 2]
         return number_axis(columns, round(room / 48), to_ticks=False)
 
     def _tick_labels(self) -> tuple[float, float]:
@@ -188,12 +187,14 @@ class _Panel:
                 marks.draw_line(painter, mark, x, y)
 
     def _paint_bars(self, painter: QPainter, mark: Mark, x: FloatArray, y: FloatArray) -> None:
-        count = sum(other.style == "bars" for other in self._marks)
-        width = min(0.72 * _spacing(x), 40.0) / count if len(x) > 1 else 30.0
-        shift = (mark.variant - (count - 1) / 2) * width
+        """Series stand side by side only if they share a place."""
+        shared = len(np.unique(self._bars)) < len(self._bars)
+        count = sum(other.style == "bars" for other in self._marks) if shared else 1
+        width = min(0.72 * _spacing(self._across(self._bars), 40.0), 40.0) / count
+        shift = shared * (mark.variant - (count - 1) / 2) * width
         marks.draw_bars(painter, mark, x + shift, y, float(self._up(0.0)), width)
 
 
-def _spacing(x: FloatArray) -> float:
+def _spacing(x: FloatArray, alone: float = 1.0) -> float:
     steps = np.diff(np.unique(x))
-    return float(steps.min()) if len(steps) else 1.0
+    return float(steps.min()) if len(steps) else alone

@@ -8,12 +8,13 @@ from pypdf import PdfReader
 from engine import __version__
 from engine.batch import Assay
 from engine.errors import Cancelled
+from engine.model.exhibits import Figure, Trace
 from engine.model.recipe import Recipe
 from engine.progress import silent
 from engine.quantities import number
 from engine.reports.batch_report import batch_report
 from engine.reports.comparison_report import comparison_report
-from engine.reports.document import Letterhead
+from engine.reports.document import Letterhead, Plot, Report, Section
 from engine.reports.events import Specification, alarm_episodes
 from engine.reports.model_report import model_report
 from engine.reports.outcome import Request
@@ -165,3 +166,12 @@ def test_cancelling_leaves_the_old_file(model, qapp, tmp_path):
     with pytest.raises(Cancelled):
         write_pdf(on(model, new_batch()), path, cancel_late)
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_a_lone_bar_is_as_wide_as_its_neighbours(printed, monkeypatch):
+    widths = []
+    monkeypatch.setattr("gui.pdf.marks.draw_bars", lambda *arguments: widths.append(arguments[-1]))
+    kept = Trace("Kept", np.arange(30.0), np.ones(30), "bars")
+    figure = Figure("Patterns", "", "x", "y", (kept, Trace("Dropped", np.array([30.0]), np.ones(1), "bars")))
+    printed(Report("Model report", "", (Section("Method", (Plot(figure),)),), (), Letterhead(), False))
+    assert widths[0] == widths[1] < 500 / 31
