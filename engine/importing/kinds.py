@@ -26,7 +26,7 @@ def guess_kind(layout: Layout, found: Sequence[Records]) -> tuple[str, str]:
     often = regular and step < 15 * MINUTE
     # Loggers also count their rows under "Sample", but only a lab gives its samples names.
     named = any(not name.isdigit() for samples in records.rows.samples for name in samples.names if name)
-    if not kind and (named or (not often and any(words.SAMPLE.are(c.name) for c in layout.columns))):
+    if not kind and (named or not often) and any(words.SAMPLE.are(column.name) for column in layout.columns):
         kind = "lab"
     if kind := kind or _by_names([series.name for series in records.series], often):
         return kind, "strong"

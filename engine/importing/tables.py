@@ -1,6 +1,7 @@
 """Finding the tables in a sheet, among titles, preambles, sections and repeated headers."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -115,7 +116,7 @@ def _has_data(grid: Grid, filled: BoolArray, progress: Progress) -> BoolArray:
     rows = np.flatnonzero(found[: len(head) - 1]).tolist()
     for row in rows:
         found[row] = not _heads_despite_numbers(head[row], head[row + 1])
-    if rows and _heads_beside_settings(head[rows[0]], head[rows[0] + 1], head[-1]):
+    if rows and _heads_despite_data(head[rows[0]], head[rows[0] + 1], head[-1]):
         found[rows[0]] = False
     found[_limits_in_header(head)] = False
     return found
@@ -147,12 +148,13 @@ def _heads_despite_numbers(row: Row, below: Row) -> bool:
     return over_times or (units > len(cells) / 2 and "1" in cells)
 
 
-def _heads_beside_settings(row: Row, below: Row, far_below: Row) -> bool:
-    """A query's start and end often stand in cells to the left of the table that it fills."""
+def _heads_despite_data(row: Row, below: Row, far_below: Row) -> bool:
+    """A query's start and end may stand beside the names, and a few of the descriptions may be numbers."""
     kinds = zip(map(holds, row), map(holds, below), map(holds, far_below), strict=True)
-    in_table = {(kind, lower) for kind, lower, lowest in kinds if lower == lowest > Holds.TEXT}
-    has_times = any(lower == Holds.DATE for _, lower in in_table)
-    return has_times and (Holds.TEXT, Holds.NUMBER) in in_table and max(in_table)[0] == Holds.TEXT
+    over = Counter((kind, lower) for kind, lower, lowest in kinds if lower == lowest)
+    over_times = [kind for kind, lower in over if lower == Holds.DATE]
+    mostly_words = over[Holds.TEXT, Holds.NUMBER] > over[Holds.NUMBER, Holds.NUMBER]
+    return bool(over_times) and max(over_times) <= Holds.TEXT and mostly_words
 
 
 def _blocks(grid: Grid, filled: BoolArray, has_data: BoolArray, progress: Progress) -> list[_Block]:

@@ -124,13 +124,16 @@ def test_a_batch_list_cuts_however_it_gives_start_and_end(tmp_path, lines):
     ("head", "row"),
     [
         (["Tag,Temp,pH", "Min,0,0", "Max,150,14", "Timestamp,Value,Value"], "{},30.5,7.1"),
+        (["Time,Temp,pH,Air", "Meaning,Jacket,Probe,2"], "{},30.5,7.1,1"),
         (["Timestamp  Temp  pH"], "{}  30.5  7.1"),
         ([f"Start,{START},,Temp,pH"], ",,{},30.5,7.1"),
         (["Time,Temp,pH"], '="{}",="30.5",7.1'),
     ],
 )
 def test_names_stay_over_their_columns(tmp_path, head, row):
-    batch = only_batch(write(tmp_path / "r.csv", *head, *(row.format(at(i)) for i in range(9))))
+    outcome = imported(write(tmp_path / "r.csv", *head, *(row.format(at(i)) for i in range(9))))
+    (batch,) = outcome.batches
+    assert not outcome.left_out
     assert [series(batch, name)[0] for name in ("Temp", "pH")] == [(0, 30.5), (0, 7.1)]
 
 

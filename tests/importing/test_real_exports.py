@@ -72,6 +72,7 @@ def test_pi_pairs_need_only_their_zone(brothcast, shared, rows_of):
 def test_long_files_give_every_row(rows_of):
     pi, cedex, lims = map(rows_of, ("pi_long_no_header.csv", "cedex_bio_ht.txt", "lims_long.xlsx"))
     assert (len(pi), count_of(pi, "signal"), having(pi, "bad state")) == (587, 91, 83)
+    assert {row["batch"] for row in pi} == {"pi_long_no_header"}
     assert (len(cedex), count_of(cedex, "signal"), having(cedex, "below limit")) == (930, 17, 330)
     assert (len(lims), having(lims, "PENDING"), having(lims, "above limit")) == (432, 50, 2)
     wincc = rows_of("wincc_tag_log.csv")
