@@ -112,6 +112,7 @@ class Board:
         entries = [entry for entry in entries if entry.finished or not self._is_namesake(entry.name)]
         running = {entry.name: self._followed(entry) for entry in entries if not entry.finished}
         finished = [Finished(e.name, e.newest, e.heard_at) for e in reversed(entries) if e.finished]
+        finished.sort(key=lambda one: -one.heard_at)
         course = self._course(opened) if any(entry.name == opened for entry in entries) else None
         return View(running, tuple(finished), course, (), (), False)
 

@@ -45,6 +45,7 @@ class Entry:
     complete: float = -1.0  # the age up to which no more readings are expected
     heard_at: float = 0.0  # when it last got further, in seconds since 1970
     read_at: float = 0.0  # the same by this computer's clock, which after a catch-up is later
+    usual_pause_s: float | None = None  # between its rows' arrivals
     finished: bool = False
     overtaken_h: dict[str, float] = field(default_factory=dict)  # how far others in its file have got since
 

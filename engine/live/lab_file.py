@@ -60,7 +60,7 @@ class LabFile:
         except InputError as error:
             # Until the first sample has been analysed, the file has no more than its header.
             if imported.questions or imported.batches or stamp.size > 1000 or self._batches:
-                self._notices.stand("lab", str(error))
+                self._notices.stand("lab", self._notices.wording(error))
                 return None
         self._notices.clear("lab", f"{self._path.name} can be read now.")
         return imported

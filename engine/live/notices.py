@@ -1,6 +1,8 @@
 """What the watch has to say about its sources."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+
+from engine.errors import InputError
 
 QUIET_S = 600  # exports that overlap do so every time, and saying it once in a while is enough
 
@@ -8,7 +10,8 @@ QUIET_S = 600  # exports that overlap do so every time, and saying it once in a 
 class Notices:
     """A trouble stands until it is cleared. A notice is told once."""
 
-    def __init__(self) -> None:
+    def __init__(self, wording: Callable[[InputError], str]) -> None:
+        self.wording = wording
         self.now = 0.0
         self._troubles: dict[Hashable, str] = {}
         self._told_at: dict[Hashable, float] = {}

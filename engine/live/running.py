@@ -26,11 +26,10 @@ class Running:
         self._model_names = {key: signal.name for signal in recorded for key in signal.keys}
         needed = {signal.name for model in models for signal in model.sensor.needed}
         self.completeness = Completeness(needed, set(self._model_names.values()))
-        self._row_interval_h = models[0].sensor.grid.step_h
 
     @property
     def stale_after_s(self) -> float:
-        pause = self.completeness.usual_pause_s or 3600 * self._row_interval_h
+        pause = self.entry.usual_pause_s or 3600 * self._models[0].sensor.grid.step_h
         return max(LEAST_STALE_S, STALE_PAUSES * pause)
 
     def hear(self, path: Path, by_row: bool, names: Sequence[str], rows: np.ndarray, at: float) -> None:
@@ -41,6 +40,7 @@ class Running:
             if name_key(name) in self._model_names
         }
         self.completeness.hear(path, by_row, rows["age"], by_signal, at)
+        self.entry.usual_pause_s = self.completeness.usual_pause_s or self.entry.usual_pause_s
 
     def check(self, every_signal: bool) -> None:
         """Refuse a batch in other units. Where more signals may yet come, one of the model's is enough."""

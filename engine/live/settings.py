@@ -7,6 +7,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.importing.outcome import OpenQuestion
 from engine.importing.profile import Profile
 from engine.live import plant
 from engine.live.watch import Plan
@@ -49,7 +50,14 @@ class Settings:
             Profile.from_json(self.profile),
             Path(self.lab) if self.lab else None,
             0.0 if self.feedback else None,
+            wording=_for_the_window,
         )
+
+
+def _for_the_window(error: InputError) -> str:
+    if isinstance(error, OpenQuestion):
+        return f"{error.question.text} Do so by importing the file once, then follow it with that profile."
+    return str(error)
 
 
 def live_folder() -> Path:

@@ -142,13 +142,11 @@ class Source:
         except InputError as error:
             file.reader, file.not_before = None, self._now + file.stamp.size / RETRY_BYTES_A_SECOND
             file.due_at = file.changed_at + BRIEF_S if self._now - file.changed_at < BRIEF_S else None
-            trouble = str(error) if path.name in str(error) else f"{path.name}: {error}"
             if self._is_meant_as_data(path, error):
-                self._fail(path, file, trouble)
+                trouble = self._notices.wording(error)
+                self._fail(path, file, trouble if path.name in trouble else f"{path.name}: {trouble}")
             elif file.due_at is None:
-                self._notices.tell(
-                    path.suffix, f"{path.name} is passed over, as it is not a table of readings."
-                )
+                self._notices.tell(path.suffix, f"{path.name} is no table of readings, and is passed over.")
         else:
             file.again, file.failing_since, file.not_before = False, None, 0.0
             self._notices.clear(path, f"{path.name} can be read now.")

@@ -34,6 +34,7 @@ class Plan:
     lab: Path | None = None
     feedback_delay_h: float | None = None  # None: the lab file's results are not fed back
     ignored: Sequence[Path] = ()
+    wording: Callable[[InputError], str] = str  # of a file that cannot be understood
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Watch:
         clock: Callable[[], float] = time.time,
     ) -> None:
         self.plan, self._journal, self._shown_until, self._clock = plan, journal, shown_until, clock
-        self._notices = Notices()
+        self._notices = Notices(plan.wording)
         root, ignored = plan.source, [path for path in (*plan.ignored, plan.lab) if path]
         self._source = Source(root, plan.profile, ignored, journal, self._notices)
         self._intake = Intake(root, plan.profile, plan.models, journal, self._notices, self._running)

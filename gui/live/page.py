@@ -12,8 +12,8 @@ from engine.live.board import View
 from engine.live.settings import Settings, example_version, start_simulated_plant, stop_watch
 from engine.project.adding import Addition
 from gui import files
-from gui.live.cards import CardGrid
 from gui.live.finished import FinishedList
+from gui.live.grid import CardGrid
 from gui.live.opened import OpenedBatch
 from gui.live.polling import Poller
 from gui.live.result_dialog import ResultDialog
@@ -79,6 +79,8 @@ class LivePage(Page):
         self._stack.setCurrentWidget(self._overview)
         self._describe(settings)
         self.grid.show_batches(view.running, snapshot, now)
+        self.summary.setText(self.grid.summary())
+        self.summary.setVisible(len(view.running) > 1)
         self.finished.show_batches(view.finished, snapshot)
 
     def take_files(self, paths: list[Path]) -> bool:
@@ -114,12 +116,12 @@ class LivePage(Page):
 
     def _make_overview(self) -> QWidget:
         self.heading, self.subheading = ElidedLabel("", "lead"), ElidedLabel("", "muted")
-        self.waiting = Label("", "muted", wrap=True)
+        self.summary, self.waiting = ElidedLabel(), Label("", "muted", wrap=True)
         self.change = button("Change…", self.choose_source)
         self.stop = button("Stop following", lambda: self.session.edit(stop_watch, failed=self.notice.fail))
         top = row((column(self.heading, self.subheading, spacing=0), 1), self.change, self.stop)
         body = scrolling(holding(column(self.waiting, self.grid, self.finished, STRETCH)))
-        return holding(column(top, (body, 1)))
+        return holding(column(top, self.summary, (body, 1)))
 
     def _connect(self) -> None:
         self._poller.updated.connect(self._updated)

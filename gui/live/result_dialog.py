@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from engine.batch import Assay
 from engine.errors import InputError
@@ -30,7 +30,6 @@ class ResultDialog(QDialog):
         self._batch, self._model = course.batch, course.lead[0].model
         self._queried: float | None = None
         self.setWindowTitle("Lab result")
-        self.setMinimumWidth(420)
         self.value, self.drawn_at = QLineEdit(), QLineEdit(f"{round(self._batch.duration, 2):g}")
         self.banner, form = Banner(closable=False), QFormLayout()
         quality = labelled(self._model.recipe.quality, self._model.unit)
@@ -42,7 +41,10 @@ class ResultDialog(QDialog):
             "prediction for the time it was drawn, and corrects those from now on."
         )
         earlier, buttons = column(*self._earlier(), spacing=0), ok_and_cancel(self, "Add")
-        column(Label(purpose, wrap=True), form, earlier, self.banner, buttons, on=self, margin=16, spacing=10)
+        lead = Label(purpose, wrap=True)
+        lead.setMinimumWidth(420)
+        parts = column(lead, form, earlier, self.banner, buttons, on=self, margin=16, spacing=10)
+        parts.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # so that it grows with the banner
         self.finished.connect(self.deleteLater)
 
     def accept(self) -> None:

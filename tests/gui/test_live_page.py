@@ -128,6 +128,7 @@ def test_an_alarm_shows_on_the_card_until_it_is_acknowledged(page, log):
     card = page.grid.cards["B1"]
     wait_until(lambda: "Alarm: stirring" in card.status.text())
     assert "1 alarm to acknowledge" in card.warning.text()
+    assert page.summary.text().endswith("Look at B1")
     assert "in doubt" in card.harvest.title.text()
     click(card.open)
     wait_until(page.opened.view.events.acknowledge.isVisible)
@@ -178,6 +179,14 @@ def test_another_batch_of_the_same_name_is_not_mixed_with_the_first(page, tmp_pa
     assert not page.grid.cards
     click(page.stop)
     wait_until(page.empty.isVisible)
+
+
+def test_an_open_question_is_put_without_command_line_options(page, tmp_path):
+    append(tmp_path / "dated.csv", "Time,feed\n03/04/2025 01:00,1\n03/04/2025 02:00,2\n")
+    click(page.change)
+    follow(page, tmp_path / "dated.csv")
+    wait_until(lambda: "3 April" in page.trouble.text)
+    assert "--date-order" not in page.trouble.text
 
 
 def test_cards_move_on_while_a_long_job_runs(page, log):

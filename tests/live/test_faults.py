@@ -256,3 +256,12 @@ def test_a_batch_finishes_by_how_far_any_one_other_has_got_row_by_row(folder, wa
             watch.poll()
         running.append("B0" in watch.watch.running)
     assert running == [True] * 9 + [False]
+
+
+def test_a_restart_remembers_how_soon_a_batch_looks_stale(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    for line in [HEADER, *wide_lines(0)[:5]]:
+        append(path, line)
+        watch.poll(after_s=60)
+    watch.restart()
+    assert watch.watch.running["B0"].stale_after_s == pytest.approx(180)

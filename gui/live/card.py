@@ -1,11 +1,10 @@
-"""A card for each running batch, in as many columns as there is room for."""
+"""A running batch at a glance."""
 
 import math
-from collections.abc import Mapping
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.live.board import Followed
 from engine.live.replay import Course, Track
@@ -14,12 +13,9 @@ from engine.quantities import number
 from engine.reports.events import Specification
 from gui.live.sketch import Sketch
 from gui.replay import moment
-from gui.widgets.layout import STRETCH, button, column, row
-from gui.widgets.panels import Card
+from gui.widgets.layout import button, column, row
+from gui.widgets.panels import Card, Tone
 from gui.widgets.text import ElidedLabel, Label, set_tone
-
-LEAST_CHARACTERS = 46  # across a card
-SKETCH_LINES = 12, 7, 3  # its height, with one row of cards, two, and more
 
 
 def ago(seconds: float) -> str:
@@ -90,6 +86,7 @@ class BatchCard(Card):
         self.open.setAccessibleName(f"Open {name}")
         self.type_in.setAccessibleName(f"Lab result for {name}")
         self._shown: tuple[object, ...] = ()
+        self.tone: Tone = ""
 
     def show_batch(self, followed: Followed, snapshot: Snapshot, now: float) -> None:
         stale, silence = is_stale(followed, now), ago(now - followed.heard_at)
@@ -118,7 +115,8 @@ class BatchCard(Card):
         self.phase.setText(moment.phase(course.lead, math.inf).value)
         self.status.setText(f"{status.value}: {status.detail}")
         self.warning.setText(f"⚠ {alarms} alarm{'s' * (alarms > 1)} to acknowledge" if alarms else "")
-        set_tone(self, status.tone or ("warning" if stale or side or alarms else ""))
+        self.tone = status.tone or ("warning" if stale or side or alarms else "")
+        set_tone(self, self.tone)
 
 
 def _estimate(track: Track) -> tuple[str, str]:
@@ -137,58 +135,3 @@ def _estimate(track: Track) -> tuple[str, str]:
 def _off_specification(course: Course, snapshot: Snapshot) -> str:
     ends = snapshot.specification(course.lead[0].model.recipe.quality)
     return Specification(*ends).side(course.end[1].value[-1]) if ends and course.end and course.end[1] else ""
-
-
-class CardGrid(QWidget):
-    opening = Signal(str)
-    typing = Signal(str)
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.cards: dict[str, BatchCard] = {}
-        self._grid, self._columns = QGridLayout(), 0
-        self._grid.setSpacing(8)
-        column(self._grid, STRETCH, on=self)
-
-    def show_batches(self, running: Mapping[str, Followed], snapshot: Snapshot, now: float) -> None:
-        if running.keys() != self.cards.keys():
-            for name in self.cards.keys() - running.keys():
-                self.cards[name].hide()
-                self.cards[name].deleteLater()
-            self.cards = {
-                name: self.cards.get(name) or self._card(name) for name in sorted(running, key=_order)
-            }
-            self._arrange()
-        for name, card in self.cards.items():
-            card.show_batch(running[name], snapshot, now)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, super().minimumSizeHint().height())
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._fitting() != self._columns:
-            self._arrange()
-
-    def _fitting(self) -> int:
-        return max(1, self.width() // (LEAST_CHARACTERS * self.fontMetrics().averageCharWidth()))
-
-    def _card(self, name: str) -> BatchCard:
-        card = BatchCard(name)
-        card.opening.connect(self.opening)
-        card.typing.connect(self.typing)
-        return card
-
-    def _arrange(self) -> None:
-        while self._grid.takeAt(0):
-            pass
-        self._columns = self._fitting()
-        for index in range(max(self._columns, self._grid.columnCount())):
-            self._grid.setColumnStretch(index, int(index < self._columns))
-        rows = min(math.ceil(len(self.cards) / self._columns), len(SKETCH_LINES))
-        for position, card in enumerate(self.cards.values()):
-            card.sketch.setFixedHeight(SKETCH_LINES[rows - 1] * self.fontMetrics().height())
-            self._grid.addWidget(card, *divmod(position, self._columns))
-
-
-def _order(name: str) -> tuple[int, str]:
-    return len(name), name

@@ -1,0 +1,83 @@
+"""A card for each running batch, in as many columns as there is room for."""
+
+import math
+from collections.abc import Mapping
+from itertools import pairwise
+
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from engine.live.board import Followed
+from engine.project.snapshot import Snapshot
+from gui.live.card import BatchCard
+from gui.widgets.layout import STRETCH, column
+
+LEAST_CHARACTERS = 46  # across a card
+SKETCH_LINES = 12, 7, 3  # its height, with one row of cards, two, and more
+
+
+class CardGrid(QWidget):
+    opening = Signal(str)
+    typing = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cards: dict[str, BatchCard] = {}
+        self._grid, self._columns = QGridLayout(), 0
+        self._grid.setSpacing(8)
+        column(self._grid, STRETCH, on=self)
+
+    def show_batches(self, running: Mapping[str, Followed], snapshot: Snapshot, now: float) -> None:
+        if running.keys() != self.cards.keys():
+            for name in self.cards.keys() - running.keys():
+                self.cards[name].hide()
+                self.cards[name].deleteLater()
+            self.cards = {
+                name: self.cards.get(name) or self._card(name) for name in sorted(running, key=_order)
+            }
+            self._arrange()
+        for name, card in self.cards.items():
+            card.show_batch(running[name], snapshot, now)
+
+    def summary(self) -> str:
+        """Names the batches in trouble, whose cards may be scrolled out of sight. Alarms come first."""
+        cards = self.cards.items()
+        names = [name for tone in ("error", "warning") for name, card in cards if card.tone == tone]
+        trouble = f"  ·  ⚠ Look at {', '.join(names)}" if names else ""
+        return f"{len(self.cards)} running{trouble}"
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._fitting() != self._columns:
+            self._arrange()
+
+    def _fitting(self) -> int:
+        room = self.width() // (LEAST_CHARACTERS * self.fontMetrics().averageCharWidth())
+        return max(1, min(room, max(len(self.cards), 2)))
+
+    def _card(self, name: str) -> BatchCard:
+        card = BatchCard(name)
+        card.opening.connect(self.opening)
+        card.typing.connect(self.typing)
+        return card
+
+    def _arrange(self) -> None:
+        while self._grid.takeAt(0):
+            pass
+        self._columns = self._fitting()
+        for index in range(max(self._columns, self._grid.columnCount())):
+            self._grid.setColumnStretch(index, int(index < self._columns))
+        rows = min(math.ceil(len(self.cards) / self._columns), len(SKETCH_LINES))
+        for position, card in enumerate(self.cards.values()):
+            card.sketch.setFixedHeight(SKETCH_LINES[rows - 1] * self.fontMetrics().height())
+            self._grid.addWidget(card, *divmod(position, self._columns))
+        buttons = (one for card in self.cards.values() for one in (card.type_in, card.open))
+        for first, second in pairwise(buttons):
+            self.setTabOrder(first, second)
+
+
+def _order(name: str) -> tuple[int, str]:
+    return len(name), name
