@@ -253,7 +253,8 @@ class Project:
         for name in addition.held_back:
             change.put("roles", name, asdict(Role("test")))
         files = f"From {history.with_hashes(sources)}." if sources else ""
-        detail = " ".join(filter(None, [addition.summary(), files, *addition.notes]))
+        names = f"Batches: {', '.join(batch.name for batch in changed)}."
+        detail = " ".join(filter(None, [addition.summary(), files, names, *addition.notes]))
         self._store.edit(change, f"Import {count_of_batches(len(changed))}", detail)
 
     def _known(self, names: Sequence[str]) -> Sequence[str]:

@@ -77,7 +77,9 @@ def model_report_in(snapshot: Snapshot, model: Model, letterhead: Letterhead, pr
 
 def log_export(project: Project, report: Report, model: Model, path: Path) -> None:
     """With the file's hash, by which a copy can later be told from an edited one."""
-    what = f"{report.kind} on {report.subject}, with {model.label}"
+    what = f"{report.kind} on {report.subject}"
+    if report.subject != model.label:
+        what += f", with {model.label}"
     project.log("Export report", f"{what}: {described(path)}.")
 
 

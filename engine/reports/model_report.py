@@ -27,7 +27,7 @@ from engine.reports.document import (
 )
 from engine.reports.record import Cited
 from engine.validation import review
-from engine.validation.scores import by_batch, rms, score
+from engine.validation.scores import rms, score
 
 
 def model_report(
@@ -172,8 +172,7 @@ def _shown(model: Model, exhibit: Exhibit) -> Block:
 
 
 def _batches(model: Model, excluded: Mapping[str, str]) -> Iterator[Block]:
-    checked, unchecked = by_batch(model.held_out), score(model.held_out[:0])
-    scores = {name: checked.get(name, unchecked) for name in model.trained_on}
+    scores = {name: score(model.held_out[model.held_out.batch == name]) for name in model.trained_on}
     yield scores_table(
         "Batches used", "Each batch's scores are from when it was held out.", model.unit, scores
     )

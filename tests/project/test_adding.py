@@ -144,3 +144,8 @@ def test_batches_are_held_back_once_when_their_results_have_arrived(project):
     project.set_roles(held, "train")
     project.add_batches(batches)
     assert (len(held), project.snapshot().batches_with("test"), len(names(project))) == (2, [], 40)
+
+
+def test_the_history_names_the_batches_of_an_import(project, batches):
+    project.add_batches(batches[:2])
+    assert "P0, P1" in project.snapshot().history[-1].detail
