@@ -20,6 +20,7 @@ from engine.importing.naming import Naming
 from engine.importing.numbers import OK
 from engine.importing.outcome import OpenQuestion
 from engine.importing.profile import Profile
+from engine.importing.records import Series
 from engine.importing.runs import Piece, Run, pieces_of
 from engine.importing.tracks import Track
 
@@ -52,6 +53,7 @@ class Follower:
         self._profile, self._naming = profile, Naming(profile, (), Ledger())
         self._logs: dict[str, _Log] = {}
         self._logged_batch: str | None = None
+        self._series: dict[str, Series] = {}
 
     def feed(self, data: bytes) -> dict[str, Readings]:
         """The new readings, by batch."""
@@ -67,10 +69,17 @@ class Follower:
                 track.layout.choices.shape or "",
                 track.layout.tidy or not track.by_clock,
             )
-            for name, piece in self._new_pieces(self._labelled(track), seen):
+            for name, piece in self._new_pieces(self._labelled(self._with_earlier_series(track)), seen):
                 for batch, part in self._in_batches(name, piece):
                     parts.setdefault(batch, []).append(part)
         return {batch: _joined(own) for batch, own in parts.items()}
+
+    def _with_earlier_series(self, track: Track) -> Track:
+        """Vessels are told from all of a long table's tags, of which its new rows may have only a few."""
+        own = {series.name: series for series in track.records.series if series.role == "signal"}
+        earlier = [series for name, series in self._series.items() if name not in own]
+        self._series |= own if self.shape == "long" else {}
+        return replace(track, records=replace(track.records, series=[*track.records.series, *earlier]))
 
     def _labelled(self, track: Track) -> Track:
         """A batch's name that was logged as a signal holds for the rows that come later."""
@@ -92,9 +101,14 @@ class Follower:
             if piece and not (rows.batch and track.means_no_batch(label)):
                 placed += len(piece.chosen)
                 parts = [piece] if label else grouping.split_by_vessel(piece)
-                found += [(label or grouping.grouped([part])[0][0].name, part) for part in parts]
+                found += [(label or self._name_of(part), part) for part in parts]
         self.left_out += int(is_new.sum()) - placed
         return found
+
+    def _name_of(self, piece: Piece) -> str:
+        """A vessel that had the file to itself keeps its batch when another joins it."""
+        earlier = (name for name in self._logs if piece.vessel and self.vessels.get(name) == piece.vessel)
+        return next(earlier, "") or grouping.grouped([piece])[0][0].name
 
     def _in_batches(self, name: str, piece: Piece) -> list[tuple[str, _Part]]:
         is_first = name not in self._logs

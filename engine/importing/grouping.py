@@ -12,7 +12,7 @@ from engine.importing.names import core_key, is_a_vessel, vessel_prefix, without
 from engine.importing.runs import Piece, Run
 from engine.importing.stamps import DAY, MINUTE
 
-_DATE_OR_PART = re.compile(
+DATE_OR_PART = re.compile(
     r"(19|20)\d\d[-_. ]?\d\d[-_. ]?\d\d([-_T ]\d[\d_.-]*)?|\d\d[-_.]\d\d[-_.]\d{2,4}|"
     r"(day|part|page|tag|teil)[-_ ]?\d+",
     re.IGNORECASE,
@@ -149,7 +149,7 @@ def _continues(piece: Piece, twins: list[Piece]) -> bool:
     before = max(twins, key=lambda twin: twin.last)
     gap = piece.first - before.last
     follows = -(before.last - before.first) / 2 < gap <= max(5 * before.step, 10 * MINUTE)
-    names = {_DATE_OR_PART.sub("", f"{p.track.path.stem} {p.track.part}") for p in (piece, before)}
+    names = {DATE_OR_PART.sub("", f"{p.track.path.stem} {p.track.part}") for p in (piece, before)}
     return follows and len(names) == 1 and piece.track.path.parent == before.track.path.parent
 
 

@@ -14,6 +14,7 @@ from engine.importing.cells import Grid, Sheet, height, is_filled, pick, stacked
 from engine.importing.date_order import DateHints
 from engine.importing.layout import Layout
 from engine.importing.ledger import Ledger
+from engine.importing.names import vessel_prefix
 from engine.importing.profile import Profile
 from engine.importing.records import with_blanks_filled
 from engine.importing.sections import laid_out
@@ -62,6 +63,10 @@ class GrowingTable:
                 raise InputError("it has no column of times. Head one with time_h or Time.")
             return [], 0
         table, layout = tables[0]
+        if layout.choices.shape == "long" and _awaits_other_vessels(
+            self._read(table, layout, settle=False)[0]
+        ):
+            return [], 0
         tracks = self._read(table, layout, settle=height(table.body) >= _ROWS_TO_SETTLE)
         seen, self._rows_given = self._rows_given, height(table.body)
         return tracks, seen
@@ -91,6 +96,12 @@ class GrowingTable:
         text = (self._unfinished + self._decoder.decode(data)).replace("\r\n", "\n").replace("\r", "\n")
         lines, end, self._unfinished = text.rpartition("\n")
         return lines + end
+
+
+def _awaits_other_vessels(track: Track) -> bool:
+    """Tags such as "R1.pH" are one vessel's or several's, which shows when the first moment is over."""
+    prefixed = any(vessel_prefix(series.name) for series in track.records.series)
+    return prefixed and len(np.unique(track.time)) < 2
 
 
 def _without_empty_rows(body: Grid) -> Grid:

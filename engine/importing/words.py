@@ -26,7 +26,7 @@ class Words:
         return bool(self._part.search(words_of(text)))
 
 
-_ID = "( (id|ids|no|nr|num|number|nummer|name|code|ref|#))*"
+_ID = "( (id|ids|identifi?er|no|nr|num|number|nummer|name|code|ref|#))*"
 _BATCH = (
     "batch|lot|run|charge|chargen|experiment|exp|fermentation|culture|ansatz|versuch|lote|lotto|partij|"
     "partia|партия"
@@ -68,7 +68,7 @@ PART_OF_BATCH = Words("phase|phasen zeit|step")
 DRAWN = Words("drawn|draw|sampled?|sampling|collect(ed|ion)|taken|probenahme|entnahme|采样|取样")
 REPORTED = Words(
     "report(ed)?|results?|approv(ed|al)|released?|authori[sz]ed|completed?|entered|analy[sz](ed|is)|"
-    "received|known|measured|tested"
+    "finished|received|known|measured|tested"
 )
 _WHEN = "( (time|date|zeit(punkt)?|datum|时间|日期))?"
 START = Words(f"(start(ed)?|beginn?|from|von|d[ée]but|inicio|inoculat(ed|ion)|开始|接种|进罐){_WHEN}")

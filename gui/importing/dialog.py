@@ -93,7 +93,8 @@ class ImportDialog(QDialog):
 
     def _added(self, addition: Addition) -> None:
         self.accept()
-        self.draft.session.show_page("Data", message=" ".join([addition.summary(), *addition.notes]))
+        message = " ".join([addition.summary(), *addition.notes])
+        self.draft.session.show_page("Data", message=message, added=addition.added)
 
     def _leave(self) -> None:
         self.draft.session.bridge.activity.disconnect(self._show_progress)

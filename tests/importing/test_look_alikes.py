@@ -165,6 +165,11 @@ def test_stacked_runs_are_parted_although_their_first_ages_differ(tmp_path):
     assert len(batches_of(write(tmp_path / "r.csv", "time_h,pH", *rows))) == 3
 
 
+def test_a_leading_column_of_cycles_cuts_nothing_while_time_runs_on(tmp_path):
+    rows = [f"C{i // 10},{i / 5},7.1" for i in range(200)]
+    assert only_batch(write(tmp_path / "r.csv", "Cycle,Time (h),pH", *rows)).name == "r"
+
+
 def test_a_column_of_measurements_headed_batch_cuts_nothing(tmp_path):
     rows = [f"{i / 5},7.1,{i * 7919 % 1009}" for i in range(600)]
     assert only_batch(write(tmp_path / "r.csv", "Time (h),pH,Batch ID", *rows)).name == "r"

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+
 from engine.batch import name_key
 from engine.importing import words
 from engine.importing.records import Reader, Records
@@ -72,7 +74,9 @@ def _unnamed_batches(roles: Roles) -> Roles:
     if roles[first] in ("text", "sample") and not having(roles, "elapsed"):
         return {first: "sample"}
     is_id = roles[first] == "text" or (roles[first] == "ignored" and words.words_of(first.name) == "id")
-    return {first: "batch"} if is_id and len(first.distinct) <= len(first.texts) / 2 else {}
+    runs_on = any(len(age.numbers) and (np.diff(age.numbers) > 0).all() for age in having(roles, "elapsed"))
+    restarts = len(first.distinct) == 1 or not runs_on
+    return {first: "batch"} if is_id and restarts and len(first.distinct) <= len(first.texts) / 2 else {}
 
 
 def _assays_among_signals(roles: Roles, tidy: bool) -> Roles:
