@@ -77,4 +77,9 @@ def _warm_up(window: Window) -> None:
         for name, _ in each(WARMED, progress):
             import_module(name)
 
-    window.session.bridge.submit(load, Task(ended=lambda: _collect_garbage_on_a_timer(window)))
+    def loaded() -> None:
+        _collect_garbage_on_a_timer(window)
+        if window.session.ready:
+            window.page("Data")  # made and first drawn in one go, it would stall the end of an import
+
+    window.session.bridge.submit(load, Task(ended=loaded))

@@ -12,7 +12,7 @@ from PySide6.QtCore import Qt, QThread
 from PySide6.QtWidgets import QMessageBox
 
 from engine import __version__
-from gui.settings import home
+from engine.files import data_folder
 from gui.widgets.dialogs import message_box
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _showing: list[QMessageBox] = []
 
 
 def log_path() -> Path:
-    return home() / "brothcast.log"
+    return data_folder() / "brothcast.log"
 
 
 def catch_crashes() -> None:
@@ -32,7 +32,7 @@ def start_log() -> None:
     from logging.handlers import RotatingFileHandler  # too slow to import before the window shows
 
     with suppress(OSError):  # a folder that cannot be written is no reason not to start
-        home().mkdir(parents=True, exist_ok=True)
+        data_folder().mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_path(), maxBytes=2**20, backupCount=2, encoding="utf-8")
         line = "%(asctime)s %(levelname)s %(name)s: %(message)s"
         logging.basicConfig(level=logging.INFO, format=line, handlers=[handler])

@@ -11,9 +11,10 @@ from PySide6.QtGui import QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMenu, QMessageBox
 
 from engine import __version__
+from engine.files import data_folder
 from gui import files
 from gui.page import PAGES
-from gui.settings import home, recent_projects, settings
+from gui.settings import recent_projects, settings
 from gui.theme import theme
 from gui.widgets.actions import add_action
 from gui.widgets.dialogs import message_box
@@ -101,7 +102,10 @@ class Menus(QObject):
         add_action(menu, "&Keyboard and mouse", "", lambda: self._tell(KEYS))
         add_action(menu, "&Self-test", "", self._run_self_test)
         add_action(
-            menu, "Show the &log's folder", "", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
+            menu,
+            "Show the &log's folder",
+            "",
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(data_folder())),
         )
         menu.addSeparator()
         add_action(menu, "&About Brothcast", "", lambda: self._tell(ABOUT))

@@ -1,21 +1,16 @@
-"""What the window remembers between sittings, and where it keeps its own files."""
+"""What the window remembers between sittings."""
 
-import os
 from pathlib import Path
 
-from platformdirs import user_data_path
 from PySide6.QtCore import QSettings
+
+from engine.files import data_folder
 
 MOST_RECENT = 8
 
 
-def home() -> Path:
-    """The folder of the settings, the log and unnamed projects."""
-    return Path(os.environ.get("BROTHCAST_HOME") or user_data_path("Brothcast", appauthor=False))
-
-
 def settings() -> QSettings:
-    return QSettings(str(home() / "settings.ini"), QSettings.Format.IniFormat)
+    return QSettings(str(data_folder() / "settings.ini"), QSettings.Format.IniFormat)
 
 
 def recent_projects() -> list[Path]:

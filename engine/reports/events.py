@@ -14,7 +14,6 @@ from engine.model.predictions import Predictions
 from engine.model.status import WORDS
 from engine.quantities import amount, number
 from engine.reports.results import checked_results
-from engine.reports.results import results_of as results_of
 
 Kind = Literal["phase", "marker", "assay", "questioned", "trouble", "alarm"]
 

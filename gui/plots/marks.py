@@ -1,5 +1,6 @@
 """What is drawn on a plot. Each mark takes its colour from the theme, and can hide what lies after an age."""
 
+from functools import cache
 from math import ceil
 from typing import Any
 
@@ -7,7 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.graphicsItems.ScatterPlotItem import renderSymbol
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from engine.arrays import FloatArray
 from engine.quantities import number
@@ -38,12 +39,16 @@ class Mark(pg.GraphicsObject):
         self._all = np.asarray(x, float), low, low if high is None else np.asarray(high, float)
         self.shown, self._bounds, self._binned = NOTHING, NO_BOUNDS, None
         self._show(len(x))
+        self.informViewBoundsChanged()
 
     def reveal(self, until: float) -> None:
-        """Show only the points up to here. x must be in order."""
+        """Show only the points up to here. x must be in order, and the plot must span it already."""
         count = int(np.searchsorted(self._all[0], until + 1e-9))
         if count != len(self.shown[0]):
+            heights = self._bounds[1]
             self._show(count)
+            if self._bounds[1] != heights:  # ranging the plot anew takes a fifth of a frame
+                self.informViewBoundsChanged()
 
     def restyle(self, colour: Colour, opacity: float = 1.0) -> None:
         self.colour, self.strength = colour, opacity
@@ -92,11 +97,8 @@ class Mark(pg.GraphicsObject):
         new, (across, up) = (
             (slice(former, count), self._bounds) if former < count else (slice(count), NO_BOUNDS)
         )
-        self._bounds, self._drawn = (
-            (_range(x[new], x[new], across), _range(low[new], high[new], up)),
-            (None, None),
-        )
-        self.informViewBoundsChanged()
+        self._bounds = _range(x[new], x[new], across), _range(low[new], high[new], up)
+        self._drawn = None, None
         self.update()
 
     def _in_view(self, view: QRectF, bins: int) -> Columns:
@@ -201,13 +203,18 @@ class Points(Mark):
         return set(map(tuple, places[np.isfinite(places).all(axis=1)].round().tolist()))
 
     def _draw(self, painter: QPainter, shape: Any) -> None:
-        ratio, rim = painter.device().devicePixelRatioF(), QPen(theme.colour("surface", self.strength), 1)
-        rim.setCosmetic(True)
-        fill = pg.mkBrush(theme.colour(self.colour, self.strength))
-        stamp = renderSymbol(self.symbol, self.size + 1, rim, fill, dpr=ratio)
+        ratio = painter.device().devicePixelRatioF()
+        rim, fill = (theme.colour(which, self.strength).rgba() for which in ("surface", self.colour))
+        stamp = _stamp(self.symbol, self.size, rim, fill, ratio)
         half = stamp.width() / ratio / 2
         for x, y in shape:
             painter.drawImage(QPointF(x - half, y - half), stamp)
+
+
+@cache
+def _stamp(symbol: str, size: float, rim: int, fill: int, pixel_ratio: float) -> QImage:
+    pen, brush = pg.mkPen(QColor.fromRgba(rim)), pg.mkBrush(QColor.fromRgba(fill))
+    return renderSymbol(symbol, size + 1, pen, brush, dpr=pixel_ratio)
 
 
 class Pinned(Points):
@@ -215,6 +222,9 @@ class Pinned(Points):
 
     def dataBounds(self, axis: int, frac: float = 1.0, orthoRange: object = None) -> Range:
         return None, None
+
+    def informViewBoundsChanged(self) -> None:
+        """It has none."""
 
     def _in_view(self, view: QRectF, bins: int) -> Columns:
         x, y, _ = self.shown

@@ -11,7 +11,8 @@ from engine.batch import Batch
 from engine.live.replay import Course, Track
 from engine.model.predictions import Predictions
 from engine.quantities import labelled
-from engine.reports.events import Event, Specification, results_of
+from engine.reports.events import Event, Specification
+from engine.reports.results import results_of
 from gui.plots.marks import Band, Line, Pinned, Points
 from gui.plots.plot import Plot
 from gui.plots.spans import Span, Spans, phase_spans
@@ -57,7 +58,7 @@ class QualityPlot(AgePlot):
         self.past = self.add(Band("faint", "Past batches", 0.17))
         self.band, self.line = self.add(Band(0, "95% band")), self.add(Line(0))
         self.limits = [self.add(Line("warning", "Specification", width=1.5, dashed=True)) for _ in range(2)]
-        self.head = self.add(Points(0, size=9))
+        self.head = self.add(Pinned(0, size=9))
         self.assays = self.add(Points("text", "Assay", size=7))
         self.bounds = self.add(Points("muted", "Only a limit", symbol="t"))
         self.questioned = self.add(Pinned("error", "Questioned", size=14, symbol="x"))

@@ -17,6 +17,7 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from gui import files
 from gui.app import open_window
 
 POINTS = 100_000
@@ -35,10 +36,8 @@ main.main([])
 
 def start_up():
     """From starting Python to a painted window."""
-    compiled = {
-        "PYTHONDONTWRITEBYTECODE": "",
-        "PYTHONPYCACHEPREFIX": os.environ["BROTHCAST_HOME"],
-    }  # as installed
+    # With compiled modules, as when installed.
+    compiled = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": os.environ["BROTHCAST_HOME"]}
     seconds = {EMPTY: [], OURS: []}
     for _ in range(STARTS):
         for script, taken in seconds.items():
@@ -69,7 +68,7 @@ def stalls(what, window):
     ticks = []
 
     def tick():
-        ticks.append((time.perf_counter(), time.process_time()))
+        ticks.append((time.perf_counter(), time.thread_time()))
 
     timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(tick)
@@ -77,9 +76,10 @@ def stalls(what, window):
     tick()
     yield
     run_until_idle(window)
+    tick()
     timer.stop()
     wall, cpu = 1000 * np.diff(ticks, axis=0).max(axis=0)
-    print(f"Longest stall {what}: {wall:.0f} ms; CPU of both threads in one gap, at most {cpu:.0f}")
+    print(f"Longest stall {what}: {wall:.0f} ms; the window's own CPU in one gap, at most {cpu:.0f}")
 
 
 def load_and_train(window, folder):
@@ -87,14 +87,11 @@ def load_and_train(window, folder):
     command = ["simulate", "penicillin", "--batches", "75", "--out", str(folder)]
     subprocess.run([sys.executable, "-m", "main", *command], check=True, capture_output=True)
 
-    def load(project, progress):
-        from engine.importing.importer import import_files
-        from engine.importing.profile import Profile
-
-        project.add_batches(import_files(tables, Profile(), progress).batches, progress)
-
-    with stalls("loading 75 batches (limit 100)", window):
-        session.run(load, "Importing")
+    with stalls("reading 75 batches in the import dialog (limit 100)", window):
+        files.import_files(session, window, tables)
+    with stalls("adding them and showing the Data page (limit 100)", window):
+        QApplication.activeModalWidget().import_button.click()
+    assert len(session.snapshot.batches) == 75
     with stalls("opening the Train page for the first time", window):
         session.show_page("Train")
     with stalls("training two models and showing the result (limit 100)", window):
