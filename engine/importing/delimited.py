@@ -31,14 +31,14 @@ def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool)
     encoding = encoding_of(_beyond_ascii(path, progress) or head, choices)
     size, grids = path.stat().st_size, []
     try:
-        with path.open(encoding=encoding) as text:
+        with path.open("rb") as file, io.TextIOWrapper(file, encoding) as text:
             delimiter, ending = delimiter_of(text.read(HEAD_BYTES), choices), ""
             text.seek(0)
             for block in _blocks(text):
-                progress(text.buffer.tell() / size, "")
+                progress(file.tell() / size, "")
                 grids.append(_split_cells(block, delimiter))
                 ending = ending[-100_000:] + block[-100_000:]
-                if head_only and text.buffer.tell() > 2 * HEAD_BYTES:
+                if head_only and file.tell() > 2 * HEAD_BYTES:
                     break
     except UnicodeError as error:
         raise wrong_encoding(encoding) from error

@@ -229,7 +229,7 @@ def _point_out(table: Table, layout: Layout, surveys: list[Survey], choices: Cho
     ]
     if unused:
         ledger.note(table.place, f"these columns are not used: {some_of(unused)}.")
-    ledger.leave_out(table.place, table.summaries, "rows of totals or averages")
+    ledger.leave_out(table.place, table.summaries, "rows of totals, averages or file details")
     for column in layout.columns:
         if column.no_reading and choices.no_reading is None:
             ledger.note(

@@ -46,7 +46,7 @@ class Table:
     above: Sequence[Row]  # the rows of words above the body: titles, then the header
     top: int  # the sheet's row at which these start
     body: Grid  # without empty rows
-    summaries: int = 0  # rows such as "Total" that were taken off its end
+    summaries: int = 0  # rows such as "Total", or about the file, that were taken off its ends
     preamble: Sequence[Row] = ()
     section: str = ""  # its title, where the sheet has several tables
 
@@ -203,9 +203,9 @@ def _table(sheet: Sheet, block: _Block, filled: BoolArray) -> Table:
     kept = filled[block.start : block.stop].copy()
     kept[np.array(block.repeats, int) - block.start] = False
     summaries = _summary_rows(sheet.grid, block.start + positions(kept)[1:][-6:])
-    kept[summaries - block.start] = False
     if not block.above and _is_of_another_kind(*rows_of(sheet.grid, block.start, block.start + 20)):
-        kept[0] = False
+        summaries = np.append(summaries, block.start)
+    kept[summaries - block.start] = False
     body = [column[block.start : block.stop] for column in sheet.grid]
     if not kept.all():
         body = [pick(column, np.flatnonzero(kept)) for column in body]
