@@ -1,7 +1,6 @@
 """The watched file of lab results. It is small and gets corrected, so it is read whole."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import numpy as np
 
@@ -21,9 +20,9 @@ RETRY_S = 15.0  # for results that have no batch yet, and a last line that has n
 
 
 class LabFile:
-    def __init__(self, path: Path, profile: Profile, model: Model, notices: Notices) -> None:
-        self._path, self._profile, self._model, self._notices = path, profile, model, notices
-        self._probe = Probe(path)
+    def __init__(self, probe: Probe, profile: Profile, model: Model, notices: Notices) -> None:
+        self._path, self._profile, self._model, self._notices = probe.path, profile, model, notices
+        self._probe = probe
         self._seen: object = None
         self._retry_at = np.inf
         self._batches: dict[str, Batch] = {}

@@ -5,14 +5,12 @@ import threading
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-PATIENCE_S = 1.0
-
 
 class Probe:
     """Ask it before anything else touches the path. The system can take minutes to give up on a share."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, path: Path, patience_s: float) -> None:
+        self.path, self._patience_s = path, patience_s
         self._answer: Future[os.stat_result] | None = None
 
     def status(self) -> os.stat_result:
@@ -21,7 +19,7 @@ class Probe:
             self._answer = Future()
             # Not an executor's thread, as the program would wait for that to end before it could quit.
             threading.Thread(target=self._ask, args=[self._answer], name="probe", daemon=True).start()
-            wait([self._answer], PATIENCE_S)
+            wait([self._answer], self._patience_s)
         if not self._answer.done():
             raise TimeoutError
         answer, self._answer = self._answer, None
@@ -29,6 +27,6 @@ class Probe:
 
     def _ask(self, answer: Future[os.stat_result]) -> None:
         try:
-            answer.set_result(self._path.stat())
+            answer.set_result(self.path.stat())
         except (OSError, ValueError) as error:
             answer.set_exception(error)

@@ -15,6 +15,8 @@ from engine.project.project import Project
 from engine.project.snapshot import Snapshot, Version
 from engine.project.unnamed import unnamed_folder
 
+PATIENCE_S = 1.0  # with a share that does not answer, since the window's other jobs wait meanwhile
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -50,6 +52,7 @@ class Settings:
             Profile.from_json(self.profile),
             Path(self.lab) if self.lab else None,
             0.0 if self.feedback else None,
+            patience_s=PATIENCE_S,
             wording=_for_the_window,
         )
 

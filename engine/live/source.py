@@ -50,11 +50,11 @@ class _File:
 
 class Source:
     def __init__(
-        self, root: Path, profile: Profile, ignored: list[Path], journal: Journal, notices: Notices
+        self, probe: Probe, profile: Profile, ignored: list[Path], journal: Journal, notices: Notices
     ) -> None:
-        self._root, self._profile, self._ignored = root, profile, ignored
+        self._probe, self._root, self._profile, self._ignored = probe, probe.path, profile, ignored
         self._journal, self._notices = journal, notices
-        self._probe, self._listing, self._rotations = Probe(root), Listing(root), Rotations(root, journal)
+        self._listing, self._rotations = Listing(self._root), Rotations(self._root, journal)
         self._files: dict[Path, _File] = {}  # the lively ones
         self._forms = Forms(profile)
         self._last_of_look: dict[str, Path] = {}

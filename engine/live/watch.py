@@ -14,6 +14,7 @@ from engine.live.intake import Intake
 from engine.live.journal import Entry, Journal
 from engine.live.lab_file import LabFile
 from engine.live.notices import Notices
+from engine.live.probe import Probe
 from engine.live.running import Running, is_finished
 from engine.live.source import Source
 from engine.live.tracker import Tracker
@@ -34,6 +35,7 @@ class Plan:
     lab: Path | None = None
     feedback_delay_h: float | None = None  # None: the lab file's results are not fed back
     ignored: Sequence[Path] = ()
+    patience_s: float = 30.0  # with a share that does not answer
     wording: Callable[[InputError], str] = str  # of a file that cannot be understood
 
 
@@ -66,9 +68,10 @@ class Watch:
         self.plan, self._journal, self._shown_until, self._clock = plan, journal, shown_until, clock
         self._notices = Notices(plan.wording)
         root, ignored = plan.source, [path for path in (*plan.ignored, plan.lab) if path]
-        self._source = Source(root, plan.profile, ignored, journal, self._notices)
+        self._source = Source(Probe(root, plan.patience_s), plan.profile, ignored, journal, self._notices)
         self._intake = Intake(root, plan.profile, plan.models, journal, self._notices, self._running)
-        self._lab = LabFile(plan.lab, plan.profile, plan.models[0], self._notices) if plan.lab else None
+        lab = Probe(plan.lab, plan.patience_s) if plan.lab else None
+        self._lab = LabFile(lab, plan.profile, plan.models[0], self._notices) if lab else None
         self._round: Iterator[Steps | None] | None = None
         self._assayed: set[str] = set()
         self.typed: Mapping[str, Sequence[Assay]] = {}  # by batch: results that are always fed back

@@ -6,6 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
 from engine.batch import Assay
+from engine.live import settings
 from engine.model.recipe import Recipe
 from engine.progress import silent
 from engine.simulators.catalog import simulate
@@ -20,6 +21,7 @@ from tests.planted import assert_same
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
     monkeypatch.setattr(polling, "POLL_S", 0.03)
+    monkeypatch.setattr(settings, "PATIENCE_S", 120)  # or a busy machine passes for a share that hangs
 
 
 @pytest.fixture

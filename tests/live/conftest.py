@@ -1,13 +1,6 @@
 import pytest
 
-from engine.live import probe
 from tests.live.plants import Watching
-
-
-@pytest.fixture(autouse=True)
-def patient_probe(monkeypatch):
-    """Or a busy machine would pass for a share that hangs."""
-    monkeypatch.setattr(probe, "PATIENCE_S", 120)
 
 
 @pytest.fixture

@@ -1,5 +1,5 @@
 from engine.importing.profile import Profile
-from engine.live import keeping
+from engine.live import keeping, settings
 from engine.live.board import Board
 from engine.live.settings import Settings, start_watch
 from engine.project.project import Project
@@ -16,6 +16,7 @@ def caught_up(board):
 def test_what_was_shown_just_before_a_crash_is_not_rewritten(folder, tmp_path, monkeypatch):
     monkeypatch.setenv("BROTHCAST_HOME", str(tmp_path))
     monkeypatch.setattr(keeping, "SAVING_S", -1)  # the disk is too slow for anything to reach the project
+    monkeypatch.setattr(settings, "PATIENCE_S", 120)
     project, path = Project.create(tmp_path / "plant.brothcast"), folder / "log.csv"
     project.add_model(model())
     start_watch(project, Settings(str(path), 1, None, Profile().to_json()))

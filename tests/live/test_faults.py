@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.live import probe
 from engine.live.journal import Journal
 from tests.live.plants import HEADER, append, imported, model, moments, stamp, wait_for, wide_lines
 from tests.planted import NAMES, assert_same
@@ -233,16 +232,16 @@ def test_files_that_are_rotated_between_two_looks_are_read_in_order(folder, watc
 
 
 def test_a_share_that_hangs_is_named_and_does_not_hold_the_watch_up(folder, watching, monkeypatch):
-    path, watch, answer, real_stat = folder / "log.csv", watching(folder), threading.Event(), Path.stat
+    path, watch = folder / "log.csv", watching(folder, patience_s=0.05)
+    answer, real_stat = threading.Event(), Path.stat
     append(path, [HEADER, *wide_lines(0)])
     with monkeypatch.context() as patch:
-        patch.setattr(probe, "PATIENCE_S", 0.01)
         patch.setattr(Path, "stat", lambda self, **options: answer.wait(60) and real_stat(self, **options))
         watch.poll()
         watch.poll()
         assert watch.told("does not answer")
         answer.set()
-    wait_for(lambda: watch.poll() or not watch.troubles)
+    wait_for(lambda: watch.poll() or watch.reached("B0") == 40)
     watch.assert_as_predicted(imported(path))
 
 

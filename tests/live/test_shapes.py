@@ -1,6 +1,7 @@
 """Whatever the shape of the files, live predictions are those of the finished files, and come promptly."""
 
 import shutil
+from itertools import product
 
 import numpy as np
 import pytest
@@ -80,6 +81,33 @@ def test_a_long_file_does_not_wait_for_a_signal_that_was_lost_earlier(folder, wa
     watch.poll()
     watch.poll(after_s=1.1)
     watch.assert_as_predicted(imported(path))
+
+
+def test_tags_that_name_their_vessel_stay_with_it_whichever_rows_come_together(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, "Tag,Time,Value\n")
+    for row in range(30):
+        for number in (0, 1):
+            age, values = moments(number)[row]
+            append(
+                path, [f"R{number + 1}.{n},{stamp(age)},{v}\n" for n, v in zip(NAMES, values, strict=True)]
+            )
+            watch.poll()
+    watch.assert_as_predicted(imported(path))
+
+
+def test_a_vessel_keeps_its_batch_when_a_second_one_joins_its_file(folder, watching):
+    path, watch = folder / "log.csv", watching(folder / "log.csv")
+    append(path, "Tag,Time,Value\n")
+    for first, numbers in ((0, [0]), (10, [0, 1]), (20, [1]), (20, [0])):
+        for number, row in product(numbers, range(first, first + 10)):
+            age, values = moments(number)[row]
+            append(
+                path, [f"R{number + 1}.{n},{stamp(age)},{v}\n" for n, v in zip(NAMES, values, strict=True)]
+            )
+        watch.poll()
+    whole = imported(path)
+    watch.assert_as_predicted({"plant": whole["R1"], "R2": whole["R2"]})
 
 
 def test_exports_sorted_by_signal_may_be_caught_half_written(folder, watching):
