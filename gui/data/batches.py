@@ -15,6 +15,7 @@ from gui.widgets.table import Cell, TableView
 from gui.widgets.text import Label
 
 HEADER = "Batch", "Hours", "Results", "Trouble", "Role"
+WIDEST_NAME = 150  # pixels, so that the role stays in sight
 
 
 class BatchList(Card):
@@ -43,6 +44,7 @@ class BatchList(Card):
         with QSignalBlocker(self.table):
             self.table.fill(HEADER, [self._row(batch, findings.get(batch.name)) for batch in self._batches])
             self.table.select(*[i for i, batch in enumerate(self._batches) if batch.name in selected] or [0])
+        self.table.setColumnWidth(0, min(self.table.columnWidth(0), WIDEST_NAME))
         self.table.verticalScrollBar().setValue(scrolled)
         self._announce()
 

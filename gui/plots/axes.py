@@ -12,10 +12,12 @@ from PySide6.QtGui import QFontMetrics
 from gui.theme import theme
 
 WIDEST_NAME = 150  # pixels
+SHORTEST_LABEL = 110
 
 
 class Axis(pg.AxisItem):
     def __init__(self, side: str) -> None:
+        self._name = ""
         super().__init__(side)
         self.categories: Sequence[str] = ()
         self.suffix = ""  # a unit on each tick, where there is no room for a label
@@ -23,7 +25,21 @@ class Axis(pg.AxisItem):
         self.enableAutoSIPrefix(False)
 
     def name(self, text: str) -> None:
-        self.setLabel(escape(text))
+        self._name = text
+        self._fit_name()
+
+    def resizeEvent(self, event: object = None) -> None:
+        self._fit_name()
+        super().resizeEvent(event)
+
+    def _fit_name(self) -> None:
+        """Cut in the middle, which keeps the unit."""
+        room = max(self.width() if self.orientation == "bottom" else self.height(), SHORTEST_LABEL)
+        shown = escape(
+            QFontMetrics(self.font()).elidedText(self._name, Qt.TextElideMode.ElideMiddle, int(room))
+        )
+        if shown != self.labelText:
+            self.setLabel(shown)
 
     def restyle(self) -> None:
         self.setPen(theme.colour("outline"))

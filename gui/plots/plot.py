@@ -24,11 +24,13 @@ from gui.widgets.text import ElidedLabel
 Drawn = TypeVar("Drawn", bound=Mark | Spans)
 MOST_READINGS = 8
 ZOOM_STEP = 1.5
+WIDEST_TITLE = 320  # pixels: the legend needs room too
 
 
 class Plot(Card):
     def __init__(self, title: str = "", x_label: str = "", y_label: str = "") -> None:
         self.title, self.legend, self.canvas = ElidedLabel(title, "heading"), Legend(), Canvas(self.describe)
+        self.title.setMaximumWidth(WIDEST_TITLE)
         self.header = row(self.title, (self.legend, 1))
         super().__init__(self.header, (self.canvas, 1), margin=8, spacing=2)
         self.view: pg.ViewBox = self.canvas.view

@@ -74,7 +74,7 @@ class Spans(pg.GraphicsObject):
         if self._strip:
             box.setTop(box.bottom() - metrics.height() - 2)
         room = box.adjusted(5, 1, -2, 0)
-        name = _shortened(span.name, metrics, int(room.width()))
+        name = _shortened(span.name, metrics, int(room.width())) if room.width() > 0 else ""
         if name:  # no grid line strikes it through
             painter.fillRect(painter.boundingRect(room, name), theme.colour("surface"))
         if span.opacity:

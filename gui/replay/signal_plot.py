@@ -2,15 +2,17 @@
 
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox
 
 from engine.live.replay import Course
 from engine.model.run import Sensor
 from engine.quantities import labelled
 from gui.plots.marks import Band, Line, Range
+from gui.plots.plot import WIDEST_TITLE
 from gui.replay.plots import AgePlot
 from gui.widgets.layout import choice, close_button, offer
 from gui.widgets.versions import usual_end
+
+ARROW_WIDTH = 52  # pixels, with the padding
 
 
 class Envelope(Band):
@@ -39,8 +41,6 @@ class SignalPlot(AgePlot):
             close_button("Remove this plot", self.dismissed.emit),
         )
         self.signal.setProperty("role", "title")
-        self.signal.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.signal.setMaximumWidth(320)
         self.title.hide()
         self.canvas.x_axis.hide()  # the plot above has the ages
         self.header.insertWidget(0, self.signal)
@@ -56,6 +56,8 @@ class SignalPlot(AgePlot):
         offer(
             self.signal, {each: labelled(each, unit) for each, unit in zip(names, units, strict=True)}, name
         )
+        wanted = self.signal.fontMetrics().horizontalAdvance(self.signal.currentText()) + ARROW_WIDTH
+        self.signal.setFixedWidth(min(wanted, WIDEST_TITLE))
         column = names.index(name)
         self.label(labelled(name, units[column]), "", "")
         self.line.name_shown = name

@@ -15,7 +15,7 @@ from gui.replay.signal_plot import SignalPlot
 from gui.widgets.layout import button, column
 
 MOST = 4
-ROOM_FOR_TWO = 640  # pixels of the window's height
+ROOM_FOR_TWO = 430  # pixels of height
 
 
 class SignalStack(QWidget):
@@ -68,7 +68,7 @@ class SignalStack(QWidget):
             self.choose([*dict.fromkeys([*names, *self.names])][: max(len(names), len(self.names))])
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        usual = 2 if self.window().height() >= ROOM_FOR_TWO else 1
+        usual = 2 if self.height() >= ROOM_FOR_TWO else 1
         if usual != self._usual:
             self._usual = usual
             if self.names:

@@ -6,6 +6,8 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
+from gui.widgets.text import tooltip
+
 KEY = Qt.ItemDataRole.UserRole
 
 
@@ -31,6 +33,7 @@ class CheckList(QListWidget):
         for key, text in texts.items():
             item = QListWidgetItem(text)
             item.setData(KEY, key)
+            item.setToolTip(tooltip(text))
             item.setSizeHint(QSize(0, height))
             item.setCheckState(Qt.CheckState.Checked if key in ticked else Qt.CheckState.Unchecked)
             self.addItem(item)
