@@ -8,6 +8,8 @@ from engine.arrays import FloatArray, IntArray
 from engine.model.leak import leaky_sum
 from engine.model.parts.base import Part, Transform, at
 
+GOOD_BATCHES_PER_ALARM = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Deviations(Part):

@@ -67,7 +67,8 @@ class Model(Stored):
         if missing:
             raise InputError(
                 f"The model needs signals that are not in the process data: {', '.join(missing)}. "
-                "Export them too, or train a model without them."
+                "Export them too (initial conditions come with the batch list), "
+                "or train a model without them."
             )
         expected = {key: signal.unit for signal in self.sensor.needed for key in signal.keys}
         expected[name_key(self.recipe.quality)] = self.unit

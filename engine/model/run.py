@@ -17,6 +17,7 @@ from engine.model.phases import Phases
 from engine.model.predictions import Predictions
 from engine.model.status import statuses
 from engine.model.stored import Stored
+from engine.model.unease import Unease
 
 GRACE = 1.02  # a batch this little older than the training batches is not yet remarked on
 
@@ -58,6 +59,7 @@ class Run:
         self._estimate = sensor.estimator.start()
         self._monitor = sensor.monitor.start() if sensor.monitor else _no_alarms
         self._lab = LabResults(sensor.feedback, sensor.grid, sensor.band) if sensor.feedback else None
+        self._unease = Unease(sensor.monitor) if sensor.monitor else None
         self._used_names = sensor.used_names
         self._alarm_names = np.array([*sensor.inputs.names, ""], object)
         self._troubled_steps = np.zeros(len(self._used_names))
@@ -97,12 +99,14 @@ class Run:
         if self._lab:
             value, half_width, questioned = self._lab.correct(steps, value, scale)
 
+        alarms = self._monitor(steps, np.where(all_trouble == Trouble.FROZEN, np.nan, signals))
+        if self._unease:
+            half_width = half_width * self._unease.advance(steps, alarms)
         overrun = np.maximum(steps - GRACE * len(sensor.inputs.mean), 0)
         half_width = np.sqrt(half_width**2 + band.added_variance(scale, self._doubt(steps, trouble), overrun))
         withheld = 2 * np.count_nonzero(trouble, axis=1) > trouble.shape[1]
         value = np.where(withheld, np.nan, band.floored(value))
 
-        alarms = self._monitor(steps, np.where(all_trouble == Trouble.FROZEN, np.nan, signals))
         blamed = np.where(alarms[:, :3].max(axis=1) > 1, alarms[:, 3:].argmax(axis=1), -1)
         age = sensor.grid.ages(steps)
         return Predictions(

@@ -7,13 +7,12 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from engine.arrays import FloatArray
-from engine.model.alarms import Deviations, Monitor
+from engine.model.alarms import GOOD_BATCHES_PER_ALARM, Deviations, Monitor
 from engine.model.parts.base import at
 from engine.progress import Progress, each
 from engine.validation.course import normal_course, stacked
 from engine.validation.splits import folds
 
-GOOD_BATCHES_PER_ALARM = 20
 STAGES = 10
 TIMING = 0.04  # of a batch
 MEMORY = 0.015  # of a batch

@@ -58,3 +58,14 @@ def test_a_lost_signal_is_a_status_and_no_alarm():
     predictions = model.predict(altered(new, new.readings.names[0], lambda _: np.nan, after=30))
     assert "no reading" in predictions.status[-1]
     assert not predictions.alarm.any()
+
+
+def test_an_alarm_widens_the_band_and_the_widening_outlasts_it(model):
+    clean = next(batch for batch in BATCHES[60:] if not model.predict(batch).alarm.any())
+    struck = altered(clean, "air", partial(np.add, 20), after=10)
+    mended = altered(struck, "air", partial(np.add, -20), after=14)
+    before, after = model.predict(clean), model.predict(mended)
+    widening = (after.upper - after.value) / (before.upper - before.value)
+    assert widening[after.age <= 10] == pytest.approx(1)
+    assert not after.alarm[after.age > 18].any()
+    assert widening.max() > widening[after.age > 18][0] > max(widening[-1], 1.1)
