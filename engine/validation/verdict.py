@@ -8,6 +8,7 @@ from engine.validation.scores import by_phase, clearly_smaller, score
 
 WORTHWHILE = 0.98  # of the mean curve's error
 LEAST_COVERAGE = 0.90
+NEGLIGIBLE = 0.25  # of the usual error: before production starts, there is nothing to gain
 ENOUGH_TO_JUDGE = 20  # assays in a phase
 
 
@@ -36,14 +37,14 @@ def verdict(model: Model) -> Verdict:
     details = [f"Its 95% band held {scores.inside:,} of {scores.count:,} {_cases(model)}."]
     if better and not clearly_smaller(checks, checks.error, checks.baseline - checks.measured):
         details.append(f"With {len(model.trained_on)} batches, its lead could be chance.")
-    return Verdict(better, headline, (*details, *_weak_phases(model, better)))
+    return Verdict(better, headline, (*details, *_weak_phases(model, better, scores.rmse)))
 
 
 def _cases(model: Model) -> str:
     return "forecasts of the final result" if model.recipe.final else "assays"
 
 
-def _weak_phases(model: Model, better: bool) -> list[str]:
+def _weak_phases(model: Model, better: bool, usual_error: float) -> list[str]:
     phases = model.sensor.phases
     judged = [
         (phase.name, scores)
@@ -55,6 +56,9 @@ def _weak_phases(model: Model, better: bool) -> list[str]:
         for name, scores in judged
         if scores.coverage < LEAST_COVERAGE
     ]
-    if better and (weak := [name for name, scores in judged if scores.rmse >= scores.baseline_rmse]):
+    weak = [
+        name for name, scores in judged if scores.rmse >= max(scores.baseline_rmse, NEGLIGIBLE * usual_error)
+    ]
+    if better and weak:
         remarks.append(f"It gains nothing over the average in {', '.join(weak)}.")
     return remarks
