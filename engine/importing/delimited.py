@@ -19,16 +19,17 @@ from engine.importing.profile import Choices, Profile
 from engine.progress import Progress
 
 HEAD_BYTES = 1_000_000
+_ENCODING_BYTES = 16_000_000  # an export's first "°C" may be far down
 _BLOCK_CHARACTERS = 1_000_000
 _CANDIDATES = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "gb18030"]
 
 
 def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool) -> Sheet:
     with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
+        head = file.read(_ENCODING_BYTES)
     look = look_of_text(head)
     choices = profile.choices_for(look, path.name)
-    encoding = encoding_of(_beyond_ascii(path, progress) or head, choices)
+    encoding = encoding_of(head, choices)
     size, grids = path.stat().st_size, []
     try:
         with path.open("rb") as file, io.TextIOWrapper(file, encoding) as text:
@@ -48,13 +49,13 @@ def read_text(path: Path, profile: Profile, progress: Progress, head_only: bool)
 
 def look_of_text(head: bytes) -> str:
     """From the bytes, so that it does not change with the choice of encoding or delimiter."""
-    return look_of(line.decode("ascii", "ignore") for line in head.splitlines()[:60])
+    return look_of(line.decode("ascii", "ignore") for line in head[:HEAD_BYTES].splitlines()[:60])
 
 
 def encoding_of(head: bytes, choices: Choices) -> str:
     name = (
         choices.encoding
-        or chardet.detect(head, include_encodings=_CANDIDATES, max_bytes=HEAD_BYTES)["encoding"]
+        or chardet.detect(head, include_encodings=_CANDIDATES, max_bytes=_ENCODING_BYTES)["encoding"]
     )
     if name is None:
         raise _not_text()
@@ -63,14 +64,6 @@ def encoding_of(head: bytes, choices: Choices) -> str:
     except LookupError as error:
         raise InputError(f'there is no encoding "{name}". Choose one such as utf-8 or cp852.') from error
     return codecs.lookup(name).name
-
-
-def _beyond_ascii(path: Path, progress: Progress) -> bytes:
-    """chardet weighs only the start of what it is given, and an export's first "°C" may be far down."""
-    with path.open("rb", HEAD_BYTES) as file:
-        while (block := file.read(8192)) and block.isascii():
-            progress(0.0, "")
-        return block + file.read(HEAD_BYTES)
 
 
 def wrong_encoding(encoding: str) -> InputError:

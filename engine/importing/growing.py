@@ -48,7 +48,7 @@ class GrowingTable:
             return [], 0
         look = delimited.look_of_text(self._head)
         choices = self._profile.choices_for(look, self.path.name)
-        self._encoding = encoding = delimited.encoding_of(self._head[: delimited.HEAD_BYTES], choices)
+        self._encoding = encoding = delimited.encoding_of(self._head, choices)
         self._decoder, self._unfinished = codecs.getincrementaldecoder(encoding)(), ""
         text = self._whole_lines(self._head)
         delimiter = delimited.delimiter_of(text[: delimited.HEAD_BYTES], choices)
