@@ -76,8 +76,7 @@ END = Words(f"(end(ed|e)?|stop(ped)?|finish(ed)?|to|until|bis|fin|harvest(ed)?|�
 DURATION = Words("((batch|run|total) )?(duration|dauer|durée|duración)|(发酵)?周期")
 UTC = Words("utc|gmt")
 COUNTER = Words(
-    r"#|no|nr|id|index|idx|row( no| number)?|record( no| number)?|line|seq|unnamed \d+|rep(licate)?|序号|"
-    "millitm|msec"
+    rf"#|no|nr|id|index|idx|(row|record|seq){_ID}|line|unnamed \d+|rep(licate)?|序号|millitm|msec"
 )
 REMARK = Words("(comments?|notes?|remarks?|operator|user|analyst|bemerkung|kommentar|备注)( .*)?")
 
@@ -94,7 +93,7 @@ UNIT = Words(r"(\w+ ){0,2}(units?|uom|einheit|unité|unidad)( of measure(ment)?)
 FLAG = Words(
     r".*\bq status|(.*\b|opc)(quality|qual|validity|valid|status|qstatus|flag|qualität|qualité|calidad)"
     "( (code|flag|detail|id))?|"
-    "(is )?(good|bad)|questionable|data integrity|q|质量"
+    "(is )?(good|bad)|questionable|data integrity|confidence|q|质量"
 )
 GOOD = Words("good( .*)?|ok|valid|gut|bon(ne)?|buen[ao]|normal|approved|authori[sz]ed|released|192|好|正常")
 BAD = Words(
