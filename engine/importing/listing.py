@@ -46,7 +46,9 @@ def _places(understood: Understood, track: Track) -> tuple[list[str], IntArray, 
         own += [np.array([reading]) for source, reading in run.listed if source is track]
         for readings in own:
             batch[readings], age[readings] = position, run.ages(track, readings, run.zero)
-    return [*(run.name for run in understood.runs), ""], batch, age
+    # Beside process files, a listed batch that found no readings is no batch.
+    list_alone = not any(run.pieces for run in understood.runs)
+    return [*(run.name if run.pieces or list_alone else "" for run in understood.runs), ""], batch, age
 
 
 def _lab_places(understood: Understood, track: Track) -> tuple[list[str], IntArray, FloatArray]:

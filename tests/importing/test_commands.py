@@ -33,6 +33,12 @@ def test_convert_writes_a_row_for_each_reading(brothcast, tmp_path):
     ]
 
 
+def test_convert_names_no_listed_batch_that_found_no_readings(brothcast, tmp_path):
+    listed = write(tmp_path / "list.csv", "Batch,Start", "B1,2024-03-14 08:00", "test,2024-05-20 08:00")
+    assert {row["batch"] for row in converted(brothcast, listed)} == {"B1", "test"}
+    assert {row["batch"] for row in converted(brothcast, listed, log(tmp_path / "B1.csv"))} == {"B1", ""}
+
+
 def test_convert_keeps_names_from_running_as_formulas(brothcast, tmp_path):
     (row,) = converted(brothcast, write(tmp_path / "r.csv", "batch,time_h,@pH", "=1+1,-1,-2"))
     assert [row[key] for key in ("batch", "signal", "time_h", "value")] == ["'=1+1", "'@pH", "-1", "-2"]
