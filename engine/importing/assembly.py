@@ -5,14 +5,14 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 
-from engine.arrays import BoolArray, FloatArray, IntArray
+from engine.arrays import FloatArray, IntArray
 from engine.batch import Assay, Batch, Marker, Readings
 from engine.importing.assays import averaged, limit_of
 from engine.importing.clocks import UNDATED
 from engine.importing.ledger import Ledger
 from engine.importing.naming import Naming
 from engine.importing.numbers import OK
-from engine.importing.runs import Piece, Run
+from engine.importing.runs import Piece, Run, repeated
 from engine.importing.stamps import HOUR
 from engine.importing.tracks import Track
 from engine.importing.zones import as_datetime
@@ -127,17 +127,17 @@ def _still_holding(track: Track, before: IntArray, inside: IntArray, start: floa
 
 def _without_repeats(readings: Readings, place: str, ledger: Ledger) -> Readings:
     """Exports that overlap give the same readings twice."""
-    order = np.argsort(readings.signal, kind="stable")
-    again: BoolArray = (np.diff(readings.signal[order]) == 0) & (np.diff(readings.age[order]) == 0)
-    if not again.any():
+    copies, contradictions = repeated(readings.signal, readings.age, readings.value)
+    if contradictions:
+        ledger.note(
+            place,
+            "some signals have different values for one moment, of which the later row holds. "
+            'If the rows are of several batches, tell them apart in a column headed "batch" or "vessel".',
+        )
+    if not len(copies):
         return readings
-    earlier, later = order[:-1][again], order[1:][again]
-    one, other = readings.value[earlier], readings.value[later]
-    same = (one == other) | (np.isnan(one) & np.isnan(other))
-    ledger.leave_out(place, same.sum(), "repeated readings")
-    if not same.all():
-        ledger.note(place, "some signals have different values for one moment, of which the later row holds.")
-    kept = np.delete(np.arange(len(readings)), later[same])
+    ledger.leave_out(place, len(copies), "repeated readings")
+    kept = np.delete(np.arange(len(readings)), copies)
     return Readings(readings.names, readings.age[kept], readings.signal[kept], readings.value[kept])
 
 

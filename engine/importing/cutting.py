@@ -14,6 +14,7 @@ from engine.importing.ledger import Ledger, some_of
 from engine.importing.listed import listed_runs, share_out, spans_of, take_named
 from engine.importing.names import Directory, id_key
 from engine.importing.numbers import OK
+from engine.importing.outcome import Refusal
 from engine.importing.profile import Interval, Profile
 from engine.importing.runs import Piece, Run, pieces_of
 from engine.importing.stamps import HOUR
@@ -85,6 +86,21 @@ def _whole(track: Track) -> list[Piece]:
     return [part for piece in pieces for part in grouping.split_at_restarts(piece)]
 
 
+def _unlabelled(track: Track, ledger: Ledger) -> list[Piece]:
+    """A table without a batch column may still hold several batches, which must not become one."""
+    pieces = _whole(track)
+    if any(map(grouping.mixes_batches, pieces)):
+        message = (
+            f"{track.place}: the same ages come again with other values, as if it held several batches. "
+            'Name each row\'s batch in a column headed "batch".'
+        )
+        ledger.refusals.append(Refusal(track.path, message, True))
+        return []
+    if len(pieces) > len({piece.vessel for piece in pieces}):
+        ledger.note(track.place, "it has no batch column, so a batch starts wherever its time starts again.")
+    return pieces
+
+
 def _by_column(
     process: list[Track], cut: Cut, wanted: bool, ledger: Ledger, progress: Progress
 ) -> list[Piece]:
@@ -93,7 +109,7 @@ def _by_column(
     for track, _ in each(process, progress):
         labels = track.records.rows.batch
         if not wanted or not labels or not any(labels.names):
-            loose += _whole(track)
+            loose += _unlabelled(track, ledger) if wanted else _whole(track)
             continue
         cut.by = "column"
         # "1.1" and "1.10" in one table are two batches; "007" here and "7" in another table are one.

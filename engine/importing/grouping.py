@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.importing.listed import share_out
 from engine.importing.names import core_key, is_a_vessel, vessel_prefix, without_vessel
-from engine.importing.runs import Piece, Run
+from engine.importing.runs import Piece, Run, repeated
 from engine.importing.stamps import DAY, MINUTE
 
 DATE_OR_PART = re.compile(
@@ -64,7 +64,7 @@ def split_at_silences(run: Run) -> list[Run]:
 def split_at_restarts(piece: Piece) -> list[Piece]:
     """Batches stacked in one table show as elapsed time that falls back to its beginning."""
     track = piece.track
-    if track.by_clock or track.layout.choices.shape != "wide":
+    if track.by_clock or track.layout.choices.shape == "pairs":
         return [piece]
     in_file = np.sort(piece.chosen)
     time = track.time[in_file]
@@ -72,11 +72,21 @@ def split_at_restarts(piece: Piece) -> list[Piece]:
     near_start = time[1:] - piece.first <= np.maximum(piece.step, -steps / 4)
     restarts = np.flatnonzero(near_start & (steps < -3 * piece.step)) + 1
     parts = np.split(in_file, restarts)
-    if not len(restarts) or any((np.diff(track.time[part]) < 0).any() for part in parts):
+    if not len(restarts) or any((np.diff(track.time[part]) < 0).sum() > len(part) / 20 for part in parts):
         return [piece]  # its rows are merely out of order
     if any(track.time[part[0]] == track.time[part[-1]] for part in parts):
         return [piece]
-    return [Piece(track, part, piece.vessel) for part in parts]
+    pieces = [Piece(track, part, piece.vessel) for part in parts]
+    # A long table's time also restarts with each signal.
+    return pieces if all(map(pieces[0].repeats, pieces)) or track.layout.choices.shape == "wide" else [piece]
+
+
+def mixes_batches(piece: Piece) -> bool:
+    """Whether its ages keep coming back with other values, and are too many to be a lab's replicates."""
+    track, chosen = piece.track, piece.chosen[:200_000]
+    if track.by_clock or len(np.unique(time := track.time[chosen])) <= 40:
+        return False
+    return repeated(track.records.signal[chosen], time, track.records.value[chosen])[1] > len(chosen) / 5
 
 
 def split_by_vessel(piece: Piece) -> list[Piece]:

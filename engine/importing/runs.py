@@ -108,6 +108,15 @@ def pieces_of(track: Track, labels: Labels | None) -> dict[str, Piece]:
     return {labels.names[code]: _in_order(track, timed[part]) for code, part in parts.items()}
 
 
+def repeated(signal: IntArray, time: FloatArray, value: FloatArray) -> tuple[IntArray, int]:
+    """Of readings in order of time: which repeat an earlier one, and how many contradict one."""
+    order = np.argsort(signal, kind="stable")
+    again = (np.diff(signal[order]) == 0) & (np.diff(time[order]) == 0)
+    earlier, later = order[:-1][again], order[1:][again]
+    same = np.isclose(value[earlier], value[later], rtol=0, atol=0, equal_nan=True)
+    return later[same], int((~same).sum())
+
+
 def _in_order(track: Track, chosen: IntArray) -> Piece:
     time = track.time[chosen]
     if (time[1:] < time[:-1]).any():

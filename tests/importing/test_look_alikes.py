@@ -165,6 +165,48 @@ def test_stacked_runs_are_parted_although_their_first_ages_differ(tmp_path):
     assert len(batches_of(write(tmp_path / "r.csv", "time_h,pH", *rows))) == 3
 
 
+STACKED = [(age, f"{run}.{age:02}") for run in range(3) for age in range(50)]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["time_h,pH", *(f"{age},{value}" for age, value in STACKED)],
+        ["time_h,pH", *(f"{age},{value}" for age, value in [*STACKED[:-2], *STACKED[:-3:-1]])],
+        ["time_h,tag,value", *(f"{age},{tag},{value}" for age, value in STACKED for tag in ("pH", "DO"))],
+    ],
+    ids=["wide", "two rows swapped", "long"],
+)
+def test_stacked_batches_without_their_column_are_parted_with_a_note(tmp_path, lines):
+    outcome = imported(write(tmp_path / "r.csv", *lines))
+    assert [series(batch, "pH")[-1] for batch in outcome.batches] == [(49, 0.49), (49, 1.49), (49, 2.49)]
+    assert "no batch column" in outcome.notes[0]
+
+
+@pytest.mark.parametrize("rows", [sorted(STACKED), STACKED[::-1]], ids=["sorted by age", "reversed"])
+def test_mingled_batches_without_their_column_are_refused(tmp_path, rows):
+    outcome = imported(write(tmp_path / "r.csv", "time_h,pH", *(f"{age},{value}" for age, value in rows)))
+    assert not outcome.batches
+    assert 'column headed "batch"' in outcome.refusals[0].message
+
+
+def test_a_long_table_whose_time_restarts_with_each_signal_is_one_batch(tmp_path):
+    rows = [f"{age},{tag},7.1" for tag in ("pH", "DO") for age in range(50)]
+    outcome = imported(write(tmp_path / "r.csv", "time_h,tag,value", *rows))
+    assert ([batch.readings.names for batch in outcome.batches], outcome.notes) == ([("pH", "DO")], ())
+
+
+def test_a_sequence_number_is_no_signal(tmp_path):
+    rows = [f"{i + 1},{at(i)},7.1" for i in range(9)]
+    assert only_batch(write(tmp_path / "r.csv", "SeqNo,Time,pH", *rows)).readings.names == ("pH",)
+
+
+def test_a_reading_without_confidence_starts_a_gap(tmp_path):
+    rows = [f"pH,{at(60 * i)},7.1,{confidence}" for i, confidence in enumerate([100, 100, -1])]
+    batch = only_batch(write(tmp_path / "r.csv", "Tag,Time,Value,Confidence", *rows))
+    assert series(batch, "pH") == [(0, 7.1), (1, 7.1), (2, None)]
+
+
 def test_a_leading_column_of_cycles_cuts_nothing_while_time_runs_on(tmp_path):
     rows = [f"C{i // 10},{i / 5},7.1" for i in range(200)]
     assert only_batch(write(tmp_path / "r.csv", "Cycle,Time (h),pH", *rows)).name == "r"
@@ -176,12 +218,13 @@ def test_a_column_of_measurements_headed_batch_cuts_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Rührer", "utf-8"), ("Rührer", "cp1252"), ("发酵罐温度", "gb18030")]
+    ("name", "encoding", "chosen"),
+    [("Rührer", "utf-8", None), ("Rührer", "cp1252", None), ("发酵罐温度", "gb18030", "gb18030")],
 )
-def test_the_encoding_shows_even_far_down_a_file(tmp_path, name, encoding):
+def test_a_name_far_down_a_file_is_decoded(tmp_path, name, encoding, chosen):
     rows = [f"{name if i > 39_990 else 'pH'},{at(i)},7.5" for i in range(40_000)]
     path = write(tmp_path / "r.csv", "Tag,Time,Value", *rows, encoding=encoding)
-    assert only_batch(path).readings.names == ("pH", name)
+    assert only_batch(path, encoding=chosen).readings.names == ("pH", name)
 
 
 def test_a_web_page_saved_as_xls_is_named_for_what_it_is(tmp_path):
