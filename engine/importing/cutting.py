@@ -90,11 +90,7 @@ def _unlabelled(track: Track, ledger: Ledger) -> list[Piece]:
     """A table without a batch column may still hold several batches, which must not become one."""
     pieces = _whole(track)
     if any(map(grouping.mixes_batches, pieces)):
-        message = (
-            f"{track.place}: the same ages come again with other values, as if it held several batches. "
-            'Name each row\'s batch in a column headed "batch".'
-        )
-        ledger.refusals.append(Refusal(track.path, message, True))
+        ledger.refusals.append(Refusal(track.path, f"{track.place}: {grouping.MIXED_BATCHES}", True))
         return []
     if len(pieces) > len({piece.vessel for piece in pieces}):
         ledger.note(track.place, "it has no batch column, so a batch starts wherever its time starts again.")

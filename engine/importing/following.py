@@ -99,6 +99,8 @@ class Follower:
         for label, whole in pieces_of(track, rows.batch or rows.vessel).items():
             piece = whole.only(np.flatnonzero(is_new[whole.chosen]))
             if piece and not (rows.batch and track.means_no_batch(label)):
+                if not rows.batch and grouping.mixes_batches(piece):
+                    raise InputError(f"{track.path.name}: {grouping.MIXED_BATCHES}")
                 placed += len(piece.chosen)
                 parts = [piece] if label else grouping.split_by_vessel(piece)
                 found += [(label or self._name_of(part), part) for part in parts]

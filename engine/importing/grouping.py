@@ -17,6 +17,10 @@ DATE_OR_PART = re.compile(
     r"(day|part|page|tag|teil)[-_ ]?\d+",
     re.IGNORECASE,
 )
+MIXED_BATCHES = (
+    "the same ages come again with other values, as if it held several batches. "
+    'Name each row\'s batch in a column headed "batch".'
+)
 
 
 def grouped_as(cut: str, pieces: Sequence[Piece]) -> list[Run]:

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.errors import InputError
 from engine.importing.following import Follower
 from engine.importing.importer import import_files
 from engine.importing.profile import Choices, Profile
@@ -72,3 +73,9 @@ def test_only_finished_new_lines_are_given(tmp_path):
     follower.feed("\n".join([*FILES["tidy"], ""]).encode())
     readings = follower.feed(b"B1,99,7.5,\nB1,100,7.")["B1"]
     assert (readings.names, readings.age.tolist(), readings.value.tolist()) == (("pH", "DO"), [99], [7.5])
+
+
+def test_batches_without_their_column_are_not_followed_as_one(tmp_path):
+    rows = [f"{age},{run}.5\n" for run in range(3) for age in range(50)]
+    with pytest.raises(InputError, match="several batches"):
+        Follower(tmp_path / "r.csv", Profile()).feed("".join(["time_h,pH\n", *rows]).encode())
