@@ -131,6 +131,7 @@ def faults(folder):
     splits = [(whole_penicillin(folder)[0], normal, faulty)]
     checks = checked(splits, lambda batch: with_truth(batch, truth))
     say_error("Penicillin, fault batches", checks, boosting_error(splits, checks))
+    say_band("Penicillin, fault batches", checked(splits))
 
 
 def yeast(folder):
