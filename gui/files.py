@@ -1,6 +1,6 @@
 """What the File menu, the Start page and dropped files do to the project."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -14,9 +14,13 @@ PROJECT_SUFFIX, MODEL_SUFFIX = ".brothcast", ".bcmodel"
 PROJECTS = f"Brothcast projects (*{PROJECT_SUFFIX})"
 
 
-def new_project(session: Session, parent: QWidget) -> None:
+def new_project(session: Session, parent: QWidget, then: Callable[[], object] = lambda: None) -> None:
+    def made() -> None:
+        session.show_page("Start")
+        then()
+
     if _may_leave(session, parent):
-        session.new_project(lambda: session.show_page("Start"))
+        session.new_project(made)
 
 
 def open_project(session: Session, parent: QWidget, path: Path | None = None) -> None:

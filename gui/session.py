@@ -103,8 +103,8 @@ class Session(QObject):
         """A message above whichever page is showing, until it is dismissed."""
         self.warned.emit(str(text))
 
-    def new_project(self, then: Callable[[], object] | None = None) -> None:
-        self.switch(lambda _: _projects().create_unnamed(), "", then)
+    def new_project(self, then: Callable[[], object] | None = None) -> Task:
+        return self.switch(lambda _: _projects().create_unnamed(), "", then)
 
     def open_project(self, path: Path, then: Callable[[], object] | None = None) -> None:
         def refused(error: InputError) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from gui import files
 from gui.importing.asking import ask_files, ask_folder
 from gui.importing.dialog import ImportDialog
 from gui.session import Session
@@ -11,8 +12,18 @@ from gui.session import Session
 
 def start_import(session: Session, parent: QWidget, paths: list[Path]) -> None:
     """With no paths, it asks for files."""
-    if paths := paths or ask_files(parent):
-        ImportDialog(session, parent, paths).open()
+    if not (paths := paths or ask_files(parent)):
+        return
+    window, snapshot = parent.window(), session.snapshot  # a page does not outlive its project
+
+    def open_dialog() -> None:
+        ImportDialog(session, window, paths).open()
+
+    # Whoever has tried an example does not want their own batches trained together with its.
+    if snapshot.unnamed and snapshot.batches and all(batch.simulated for batch in snapshot.batches):
+        files.new_project(session, window, open_dialog)
+    else:
+        open_dialog()
 
 
 def start_folder_import(session: Session, parent: QWidget) -> None:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
-from gui.widgets.dialogs import ask_open_paths
+from gui.widgets.dialogs import ask_folder_path, ask_open_paths
 
 
 def ask_files(parent: QWidget) -> list[Path]:
@@ -13,5 +13,5 @@ def ask_files(parent: QWidget) -> list[Path]:
 
 
 def ask_folder(parent: QWidget) -> list[Path]:
-    name = QFileDialog.getExistingDirectory(parent, "Choose a folder of exports and lab sheets")
-    return [Path(name)] if name else []
+    folder = ask_folder_path(parent, "Choose a folder of exports and lab sheets")
+    return [folder] if folder else []

@@ -24,6 +24,10 @@ from gui.widgets.table import TableView
 from gui.widgets.text import ElidedLabel
 
 READING_HEADER = "Batch", "Time", "Time (h)", "Signal", "Unit", "Value", "Status"
+UNRELATED = (
+    "These files share few signals with the project's batches. If they are of another process, "
+    "give them a project of their own. If only the names differ, rename them under Columns."
+)
 
 
 class ImportDialog(QDialog):
@@ -35,6 +39,8 @@ class ImportDialog(QDialog):
         self.readings, self.columns = TableView("Readings as understood"), ColumnsTab(draft)
         self.batches, self.account, self.profiles = BatchesTab(draft), Account(), ProfileBar(draft)
         self.banner, self.summary = Banner(closable=False), ElidedLabel("Reading…", "heading")
+        self.apart_button = button("Use a new project", draft.move_to_new_project)
+        self.unrelated = Banner(self.apart_button, closable=False)
         self.import_button = button("Import", lambda: draft.commit(self._added), "primary")
         self._bar, self.tabs = QProgressBar(textVisible=False), QTabWidget()
         self._bar.setMaximumWidth(160)
@@ -61,7 +67,9 @@ class ImportDialog(QDialog):
         side.setFixedWidth(self.choices.sizeHint().width() + 20)
         cancel = button("Cancel", self.reject)
         footer = row((self.summary, 1), self._bar, self.profiles, cancel, self.import_button)
-        column((row((split, 1), side), 1), self.question, self.banner, footer, on=self, margin=12)
+        column(
+            (row((split, 1), side), 1), self.question, self.banner, self.unrelated, footer, on=self, margin=12
+        )
         self.import_button.setDefault(True)
         self.import_button.setEnabled(False)
 
@@ -78,6 +86,7 @@ class ImportDialog(QDialog):
         self.summary.setText("Importing…" if adding else _summary(imported))
         self.question.ask(imported.questions if imported else ())
         self.banner.warn(_warning(imported) if imported else "")
+        self.unrelated.warn(UNRELATED * (not adding and self.draft.looks_unrelated()))
         if imported:
             self.batches.fill(imported)
             self.account.show_import(imported)

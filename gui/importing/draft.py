@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.batch import signal_names
+from engine.batch import name_key, signal_names
 from engine.importing.importer import import_files
 from engine.importing.outcome import Imported
 from engine.importing.preview import Preview, files_in, looks_of, preview
@@ -17,6 +17,8 @@ from engine.project.adding import Addition
 from engine.project.project import Project
 from gui.bridge import Task
 from gui.session import Session
+
+LEAST_SHARED = 0.25  # of the signals: unrelated processes still share a pH or a temperature
 
 
 class Draft(QObject):
@@ -65,6 +67,22 @@ class Draft(QObject):
 
     def choose(self, name: str, value: Any, source: str = "", subject: str = "") -> None:
         self.use(self.profile.choose(name, value, source=source, subject=subject))
+
+    def looks_unrelated(self) -> bool:
+        """Whether the files have few signals in common with the project's batches."""
+        snapshot = self.session.snapshot
+        new = self.imported.batches if self.imported else ()
+        ours, theirs = (
+            {name_key(snapshot.setup.name_in_use(name)) for name in signal_names(batches)}
+            for batches in (snapshot.batches, new)
+        )
+        return len(ours & theirs) < LEAST_SHARED * min(len(ours), len(theirs))
+
+    def move_to_new_project(self) -> None:
+        """The choices stay. The files are read again, as lab results may have matched the former batches."""
+        self.imported = None
+        self.tasks["move"] = self.session.new_project(lambda: self.use(self.profile))
+        self.read.emit()
 
     def finished_profile(self) -> Profile:
         return replace(self.profile, looks=self.imported.looks if self.imported else ())

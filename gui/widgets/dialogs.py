@@ -24,6 +24,11 @@ def ask_open_path(parent: QWidget, title: str, kinds: str) -> Path | None:
     return _remembered(name) if name else None
 
 
+def ask_folder_path(parent: QWidget, title: str) -> Path | None:
+    name = QFileDialog.getExistingDirectory(parent, title, str(_folder()))
+    return _remembered(name) if name else None
+
+
 def ask_save_path(parent: QWidget, title: str, suggested: str, kinds: str) -> Path | None:
     """`suggested` is a file name. A name typed with none of the endings in `kinds` gets the chosen kind's."""
     safe = "".join("_" if letter in '<>:"/\\|?*' else letter for letter in suggested)
@@ -62,9 +67,9 @@ def confirm(parent: QWidget, text: str, action: str) -> bool:
 
 
 def ok_and_cancel(dialog: QDialog, action: str) -> QDialogButtonBox:
-    # Only a button that is already in its dialog can become the one that Enter presses.
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel, dialog)
-    buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    # Given its parent now, it would come before the dialog's fields, and take the focus from them.
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+    buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     return buttons

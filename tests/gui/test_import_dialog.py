@@ -1,11 +1,13 @@
 import pytest
-from PySide6.QtWidgets import QDialog
+from PySide6.QtWidgets import QDialog, QFileDialog
 
 from engine.importing.profile import Profile
 from gui.importing import start_import
+from gui.importing.asking import ask_folder
 from gui.importing.by_hand import HandDialog
 from gui.importing.dialog import ImportDialog
-from tests.gui.driving import click, settle
+from tests.gui.driving import click, go_to, settle
+from tests.gui.examples import fill
 
 
 def written(path, header, rows):
@@ -139,3 +141,33 @@ def test_cancelling_adds_nothing(window, tidy):
     window.findChild(ImportDialog).reject()
     settle(window)
     assert window.session.snapshot.batches == ()
+
+
+def test_files_imported_into_an_example_get_a_project_of_their_own(window, tidy):
+    fill(window)
+    start_import(window.session, go_to(window, "Data"), [tidy])
+    settle(window)
+    assert [batch.name for batch in finish(window, window.findChild(ImportDialog))] == ["A"]
+
+
+def test_files_of_another_process_are_offered_a_new_project(window, tidy, tmp_path):
+    finish(window, opened(window, tidy))
+    first, rows = window.session.snapshot.path, [f"B,{hour},{hour}.5,1" for hour in range(40)]
+    dialog = opened(window, written(tmp_path / "same.csv", "batch,time_h,Feed,stirrer", rows))
+    assert not dialog.unrelated.isVisible()
+    dialog.reject()
+    dialog = opened(window, written(tmp_path / "dryer.csv", "batch,time_h,torque,level", rows))
+    click(dialog.apart_button)
+    settle(window)
+    assert not dialog.unrelated.isVisible()
+    assert [batch.name for batch in finish(window, dialog)] == ["B"]
+    assert first.exists()
+
+
+def test_the_folder_chooser_opens_beside_the_last_choice(window, tmp_path, monkeypatch):
+    starts = []
+    monkeypatch.setattr(
+        QFileDialog, "getExistingDirectory", lambda *asked: starts.append(asked[2]) or str(tmp_path / "runs")
+    )
+    assert ask_folder(window) == ask_folder(window) == [tmp_path / "runs"]
+    assert starts[1] == str(tmp_path)
