@@ -20,11 +20,16 @@ from gui.live.result_dialog import ResultDialog
 from gui.live.source_dialog import SourceDialog
 from gui.page import Page
 from gui.session import Session
+from gui.widgets.dialogs import confirm
 from gui.widgets.layout import PAGE_MARGIN, STRETCH, button, column, holding, row, scrolling
 from gui.widgets.panels import Banner, EmptyState
 from gui.widgets.text import ElidedLabel, Label, tooltip
 
 MOST_LINES = 3  # in a banner
+LEAVING = (
+    "The simulated plant runs in an example project of its own. "
+    "This project is saved, and the Start page lists it under Recent projects."
+)
 NOTHING_YET = View({}, (), None, (), (), behind=True)
 
 
@@ -48,7 +53,7 @@ class LivePage(Page):
             session.edit(
                 lambda project: start_simulated_plant(project, version.number), failed=self.notice.fail
             )
-        else:
+        elif not (session.snapshot.batches or session.snapshot.versions) or confirm(self, LEAVING, "Open it"):
             files.open_example(session, self, "penicillin", live=True)
 
     def visit(self, **arguments: Any) -> None:

@@ -217,3 +217,14 @@ def test_the_simulated_plant_writes_real_files_and_is_labelled(window, home):
     plant = home / "Live" / "Simulated plant 1"
     written = imported(plant / "vessel 1.csv", lab=[plant / "lab.csv"])["SIM1-01"]
     assert_same(shown[:60], trained.predict(written, 0.0)[:60])
+
+
+def test_the_simulated_plant_asks_before_it_leaves_the_users_project(window, monkeypatch):
+    window.session.edit(lambda project: project.add_model(model(False)))
+    settle(window)
+    asked, own = [], window.session.snapshot.path
+    monkeypatch.setattr("gui.live.page.confirm", lambda _, text, action: asked.append(text))
+    click(go_to(window, "Live").empty.buttons[1])
+    settle(window)
+    assert "Recent projects" in asked[0]
+    assert window.session.snapshot.path == own
