@@ -23,6 +23,11 @@ NEW_CAUSE_STEPS = 5  # for so long another signal must lead an alarm before it g
 BLAMED_SHARE = 0.4  # of the leading signal's blame
 MOST_BLAMED = 3
 TOO_OLD = "older than the training batches"
+PLAINLY = {  # the easiest to see on a plot comes first
+    "envelope": "outside the normal range",
+    "SPE": "out of step with the other signals",
+    "T²": "far from the usual course",
+}
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,8 @@ def _assays(model: Model, batch: Batch, predictions: Predictions, delay_h: float
         else:
             band = f"{number(result.lower)} to {number(result.upper)}"
             where = "inside" if result.inside else "outside"
+            if not result.inside and number(assay.value) in (number(result.lower), number(result.upper)):
+                where = "just outside"  # as rounded, it would seem to be on the edge
             text += f"; predicted {number(result.predicted)}, {where} the band ({band})"
         reported = age if assay.known_at is None else assay.known_at
         yield Event(age, max(age + (delay_h or 0.0), reported), "assay", text)
@@ -171,5 +178,6 @@ def _alarm(model: Model, predictions: Predictions, rows: IntArray) -> Event:
     signals = tuple(model.sensor.inputs.names[column] for column in _blamed(predictions, first))
     shares = {"T²": predictions.t2, "SPE": predictions.spe, "envelope": predictions.envelope}
     statistics = tuple(name for name, share in shares.items() if share[first] > 1)
-    text = f"Unlike good batches: {', '.join(signals)} ({', '.join(statistics)})"
+    how = next((f" ({words})" for name, words in PLAINLY.items() if name in statistics), "")
+    text = f"Unlike good batches: {', '.join(signals)}{how}"
     return Event(start, start, "alarm", text, signals, statistics, float(predictions.age[rows[-1]]))

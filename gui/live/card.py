@@ -108,8 +108,7 @@ class BatchCard(Card):
         alarms = open_alarms(course, snapshot)
         self.age.setText(" · ".join(filter(None, [batch.vessel[:16], "simulated" * batch.simulated, age])))
         self.now.set(f"{quality} at {age}" if stale else f"{quality} now", course.now, stale)
-        # The forecast was learned from good batches, and an alarm says that this one is unlike them.
-        harvest = "⚠ Harvest in doubt" if status.tone == "error" and course.end else "At harvest"
+        harvest = moment.harvest_title(course, status)
         self.harvest.set(f"⚠ Ends {side} spec" if side else harvest, course.end, stale)
         self.sketch.show_course(course, stale)
         self.phase.setText(moment.phase(course.lead, math.inf).value)

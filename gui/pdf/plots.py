@@ -19,7 +19,7 @@ BETWEEN = 20.0
 LINE = 11.0  # of small text
 KEY_WIDTH = 15.0
 LONGEST_CATEGORY = 75.0
-TRANSITION = "#1AE69F00"  # alpha first
+TRANSITION = "#1F5A6572"  # alpha first; grey as on the screen, where orange is an alarm
 
 
 def plot_piece(plots: Sequence[Plot], width: float) -> Piece:

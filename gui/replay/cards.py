@@ -60,10 +60,12 @@ class Cards(QWidget):
         course = self._course
         if course.now:
             self.now.set(*moment.estimate(course.now, age))
+        status = moment.status(course, age, known, open_alarms)
+        self.harvest.title.setText(moment.harvest_title(course, status))
         if course.end:
             self.harvest.set(*moment.estimate(course.end, age, limits))
         self.phase.set(*moment.phase(course.lead, age))
-        self.status.set(*moment.status(course, age, known, open_alarms))
+        self.status.set(*status)
 
     def _harvest_offer_taken(self) -> None:
         if self._course.end:

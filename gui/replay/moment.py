@@ -43,6 +43,11 @@ def estimate(track: Track, age: float, specification: Specification | None = Non
     return Words(amount(value, version.model.unit), f"95% band {band}")
 
 
+def harvest_title(course: Course, status: Words) -> str:
+    """The forecast was learned from good batches, and an alarm says that this one is unlike them."""
+    return "⚠ Harvest in doubt" if status.tone == "error" and course.end else "At harvest"
+
+
 def phase(track: Track, age: float) -> Words:
     (version, predictions), row = track, row_at(track, age)
     if row < 0:

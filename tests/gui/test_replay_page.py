@@ -127,12 +127,16 @@ def test_an_alarm_brings_up_its_signal_and_is_acknowledged_in_the_project(window
     page.view.signals.choose(["volume"])
     page.transport.seek(FAULT_AGE + 2)
     assert "Alarm" in page.view.cards.status.value.text()
+    assert "in doubt" in page.view.cards.harvest.title.text()
+    assert any("(outside the normal range)" in text for text in listed(page))
     events = page.view.events
     events.list.setCurrentRow(next(row for row, text in enumerate(listed(page)) if "Alarm" in text))
     assert page.view.signals.names[0] == "temperature"
 
     click(events.acknowledge)
     dialog = QApplication.activeModalWidget()
+    wait_until(dialog.focusWidget)
+    assert dialog.focusWidget() is dialog.edit
     QTest.keyClicks(dialog.edit, "<i>probe</i> swapped")
     QTest.keyClick(dialog.edit, Qt.Key.Key_Return)
     settle(window)
@@ -201,3 +205,15 @@ def test_a_newly_trained_model_replaces_the_one_that_was_picked(window, page):
     window.session.edit(lambda project: project.add_model(model("mean-curve")))
     settle(window)
     assert (page.view.course.now[0].number, page.view.course.end[0].number) == (3, 2)
+
+
+def test_an_assay_that_rounds_to_the_bands_edge_is_said_to_be_just_outside(window):
+    batch = batches()[SOUND]
+    predictions = model().predict(batch)
+    age, edge = float(predictions.age[-10]), float(predictions.upper[-10])
+    fill(
+        window,
+        model(),
+        using=(*batches()[:10], with_assay_changed(batch, 3, drawn_at=age, value=edge * 1.000001)),
+    )
+    assert any("just outside the band" in text for text in listed(go_to(window, "Replay")))
