@@ -32,6 +32,7 @@ class Plot(Card):
         self.title, self.legend, self.canvas = ElidedLabel(title, "heading"), Legend(), Canvas(self.describe)
         self.title.setMaximumWidth(WIDEST_TITLE)
         self.header = row(self.title, (self.legend, 1))
+        self.header.setAlignment(Qt.AlignmentFlag.AlignLeft)  # or with no legend the title would drift
         super().__init__(self.header, (self.canvas, 1), margin=8, spacing=2)
         self.view: pg.ViewBox = self.canvas.view
         self.items: list[Any] = []

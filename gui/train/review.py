@@ -11,6 +11,8 @@ from gui.widgets.layout import column
 from gui.widgets.panels import Card
 from gui.widgets.text import Label, set_tone
 
+REMEDIES = "More batches help most. You can also exclude odd ones on the Data page, or compare methods."
+
 
 class VerdictCard(Card):
     def __init__(self) -> None:
@@ -20,7 +22,7 @@ class VerdictCard(Card):
     def set(self, review: Review) -> None:
         verdict = review.verdict
         self.headline.setText(verdict.headline if verdict.better else f"⚠ {verdict.headline}")
-        self.details.setText(" ".join(verdict.details))
+        self.details.setText(" ".join([*verdict.details, *[REMEDIES] * (not verdict.better)]))
         set_tone(self, "" if verdict.better else "warning")
 
 

@@ -19,6 +19,7 @@ class CheckList(QListWidget):
         self._most_rows = most_rows
         self.setAccessibleName(name)
         self.setSelectionMode(QListWidget.SelectionMode.NoSelection)
+        self.setStyleSheet("QListView::item:focus { background: palette(highlight); color: palette(text) }")
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.itemChanged.connect(self.changed)
 

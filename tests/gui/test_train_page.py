@@ -153,3 +153,8 @@ def test_a_method_that_fails_in_a_comparison_gives_its_reason_in_full(window, mo
     settle(window)
     assert [row[0] for row in tab.table.rows] == [1, 2, None]
     assert tab.failures.text == "PLS failed: The cause. The remedy."
+
+
+def test_a_model_no_better_than_the_average_says_what_to_try(window):
+    fill(window, model("mean-curve"))
+    assert "More batches" in go_to(window, "Train").results.verdict.details.text()

@@ -74,3 +74,11 @@ def test_a_table_sorts_batch_9_before_batch_10(qtbot):
     table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
     table.selectAll()
     assert table.selected() == [1, 0]
+
+
+def test_a_title_stays_at_the_left_of_a_plot_with_no_legend(qtbot):
+    qtbot.addWidget(plot := Plot("Title"))
+    plot.legend.hide()
+    plot.resize(900, 300)
+    plot.show()
+    assert plot.title.x() == plot.canvas.x()
