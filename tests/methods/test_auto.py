@@ -46,6 +46,15 @@ def test_one_telling_signal_is_found_among_a_hundred():
     assert "Of 100 signals" in fit.notes[-1]
 
 
+def test_a_telling_initial_condition_is_learned_beside_useless_ones():
+    def with_conditions(count, seed):
+        x, y = campaign(count, seed)
+        conditions = np.random.default_rng(seed).normal(size=(count, 1, 4)).repeat(STEPS, axis=1)
+        return list(np.concatenate([x, conditions], axis=2)), list(y + 5 * conditions[..., 0])
+
+    assert share_of_spread(fitted(AUTO, training_set(*with_conditions(10, 0))), *with_conditions(20, 1)) < 0.3
+
+
 def test_a_mistyped_training_assay_does_not_bend_the_model():
     x, y = campaign(8, 0)
     y[2][32] *= 10

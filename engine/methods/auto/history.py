@@ -19,6 +19,8 @@ KINDS = len(SPANS) + 1  # and the running total
 CLIP = 6.0
 MOST_ASSAYS = 40  # of one batch: more would cost time and say little more
 LONGEST = 3  # in typical batches: assays later than this are not learned from
+STEADY = 0.1  # of its variance: a signal with less than this within batches is an initial condition
+STEADY_DAMPING = 5.0
 MARGIN = 0.25  # of the quality's range: how far beyond it a member may go
 
 
@@ -69,9 +71,16 @@ class Scales:
         overall[overall <= 1e-9 * np.abs(mean)] = np.inf
         return mean, overall, np.maximum(around, 0.05 * overall)
 
+    @cached_property
+    def damping(self) -> FloatArray:
+        """What to divide each signal by. An initial condition is one number a batch, and fits by chance."""
+        within = np.mean([batch.signals.var(axis=0) for batch in self.data.batches], axis=0)
+        return np.where(within < STEADY * self.signal_sizes[1] ** 2, STEADY_DAMPING, 1.0)
+
     def history(self, signals: IntArray) -> Part:
         """All signals -> age, the KINDS of these signals' levels, then the KINDS of their deviations."""
         mean, overall, around = (values[None, signals] for values in self.signal_sizes)
+        overall, around = overall * self.damping[signals], around * self.damping[signals]
         typical = self.data.typical_steps
         memories = Memories(np.maximum(SPANS * typical, 1), 3 / typical)
         age = TimeTable(3.5 * (np.arange(self.horizon)[:, None] / typical - 0.5))
