@@ -29,6 +29,7 @@ TOPICS = {
     "Models": "projects",
 }
 WIDEST_PICTURE = 720
+MARGIN = 18
 
 
 def manual_folder() -> Path:
@@ -62,14 +63,15 @@ class Manual(QWidget):
 
     def open_at(self, page: str) -> None:
         names = [path.stem for path in self._texts]
+        self.show()  # first, as pictures are fitted to the laid-out text
         self.topics.setCurrentRow(names.index(TOPICS[page]))
-        self.show()
         self.activateWindow()
 
     def _show_topic(self, position: int) -> None:
         self._path = list(self._texts)[position]
         self.text.setMarkdown(self._texts[self._path])
-        _typeset(self.text.document(), self._path.parent, self.devicePixelRatioF())
+        room = min(self.text.width() - 3 * MARGIN, WIDEST_PICTURE)  # the third is for the scroll bar
+        _typeset(self.text.document(), self._path.parent, room, self.devicePixelRatioF())
         self.text.find(self.search.text())
 
     def _filter(self, words: str) -> None:
@@ -115,16 +117,16 @@ def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:
     return map(document.findBlockByNumber, range(document.blockCount()))
 
 
-def _typeset(document: QTextDocument, folder: Path, pixel_ratio: float) -> None:
+def _typeset(document: QTextDocument, folder: Path, room: int, pixel_ratio: float) -> None:
     """Qt's Markdown has no room around headings or in tables, and shows pictures at their full size."""
-    document.setDocumentMargin(18)
+    document.setDocumentMargin(MARGIN)
     for block in _blocks(document):
         cursor, shape = QTextCursor(block), block.blockFormat()
         if shape.headingLevel():
             shape.setTopMargin(16)
             shape.setBottomMargin(6)
             cursor.setBlockFormat(shape)
-        _fit_picture(cursor, folder, pixel_ratio)
+        _fit_picture(cursor, folder, room, pixel_ratio)
     for table in document.rootFrame().childFrames():
         if isinstance(table, QTextTable):
             grid = table.format()
@@ -137,12 +139,12 @@ def _typeset(document: QTextDocument, folder: Path, pixel_ratio: float) -> None:
             table.setFormat(grid)
 
 
-def _fit_picture(cursor: QTextCursor, folder: Path, pixel_ratio: float) -> None:
+def _fit_picture(cursor: QTextCursor, folder: Path, room: int, pixel_ratio: float) -> None:
     """Scaled here, as the document would drop pixels and leave the picture's text unreadable."""
     cursor.movePosition(QTextCursor.MoveOperation.NextCharacter, QTextCursor.MoveMode.KeepAnchor)
     if (picture := cursor.charFormat().toImageFormat()).isValid():
         image = QImage(str(folder / picture.name()))
-        width = min(image.width(), WIDEST_PICTURE)
+        width = min(image.width(), room)
         scaled = image.scaledToWidth(round(width * pixel_ratio), Qt.TransformationMode.SmoothTransformation)
         cursor.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(picture.name()), scaled)
         picture.setWidth(width)

@@ -42,6 +42,7 @@ class Overlays(QWidget):
         self._spikes = self.signal_plot.add(Points("error", size=10, symbol="x"))
         self.assays = self.quality_plot.add(Points(1, "Selected"))
         self.signal_plot.canvas.set_room(above=True)
+        self.quality_plot.canvas.setMinimumHeight(140)  # or its axis's label would lose the unit
         column((self.signal_plot, 3), (self.quality_plot, 2), on=self)
         self.signal.currentIndexChanged.connect(self._fetch)
         self.quality.currentIndexChanged.connect(self._draw_quality)
@@ -100,7 +101,9 @@ class Overlays(QWidget):
     def _results(self, batch: Batch) -> Curve:
         """An end-of-batch result stands at its batch's end."""
         name = self.quality.currentData() or ""
-        timed = [(assay.drawn_at, assay.value) for assay in batch.assays_of(name)]
+        timed: list[tuple[float | None, float | None]] = [
+            (assay.drawn_at, assay.value) for assay in batch.assays_of(name)
+        ]
         ages, values = np.array(timed or [(batch.duration, batch.final_value(name))], float).T
         return ages, values
 

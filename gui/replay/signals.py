@@ -113,7 +113,7 @@ class SignalStack(QWidget):
 
 def _never_moves(inputs: Inputs) -> list[bool]:
     """Over the first half of the batch, before shorter batches drop out of the mean."""
-    return unchanged(inputs.mean[: len(inputs.mean) // 2]).all(axis=0).tolist()
+    return [bool(still.all()) for still in unchanged(inputs.mean[: len(inputs.mean) // 2]).T]
 
 
 def _match(plot: AgePlot, leader: AgePlot) -> None:

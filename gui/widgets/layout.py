@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 from gui.theme import icon
 
 PAGE_MARGIN = 12
+NARROWEST_CHOICE = 80
 STRETCH = None
 
 Part = QWidget | QLayout | None
@@ -97,6 +98,7 @@ def choice(name: str, characters: int = 12) -> QComboBox:
     box.setAccessibleName(name)
     box.setMinimumContentsLength(characters)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumWidth(NARROWEST_CHOICE)  # it gives way, rather than push a dialog off a small screen
     box.setMaxVisibleItems(20)
     return box
 

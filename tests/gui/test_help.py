@@ -1,4 +1,4 @@
-"""The self-test in the window."""
+"""The self-test and the manual in the window."""
 
 from datetime import datetime
 
@@ -6,6 +6,7 @@ from PySide6.QtGui import QAction
 
 from engine.commands.self_check.record import Record, equal
 from gui.help.self_test import RecordDialog
+from gui.manual import Manual
 from tests.gui.driving import click, settle
 
 
@@ -34,3 +35,11 @@ def test_a_failure_shows_as_one_and_so_does_a_record_that_cannot_be_saved(window
     click(dialog.save)
     settle(window)
     assert "cannot be written" in dialog.banner.text
+
+
+def test_the_manuals_pictures_fit_a_small_window(window):
+    window.resize(800, 500)
+    manual = Manual(window)
+    manual.open_at("Data")
+    settle(window)
+    assert manual.text.horizontalScrollBar().maximum() == 0

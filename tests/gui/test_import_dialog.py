@@ -171,3 +171,11 @@ def test_the_folder_chooser_opens_beside_the_last_choice(window, tmp_path, monke
     )
     assert ask_folder(window) == ask_folder(window) == [tmp_path / "runs"]
     assert starts[1] == str(tmp_path)
+
+
+def test_the_dialog_can_be_as_narrow_as_a_full_hd_screen_at_double_scale(window, tidy):
+    dialog = opened(window, tidy)
+    for hidden in (dialog.raw.sheet, dialog.batches.state, dialog.batches.start):
+        hidden.show()
+    settle(window)
+    assert dialog.minimumSizeHint().width() <= 960
