@@ -53,7 +53,8 @@ def example(window):
 def live(window):
     page = go_to(window, "Live")
     page.start_simulated_plant()
-    wait_until(lambda: len(page.view.running) > 1 and all(f.course for f in page.view.running.values()))
+    wait_until(lambda: {"warning", "error"} <= {card.tone for card in page.grid.cards.values()})
+    settle(window)
     save(window, "live")
 
 
