@@ -49,11 +49,12 @@ class LivePage(Page):
     def start_simulated_plant(self) -> None:
         """With the project's models if they are an example's; otherwise in a new example project."""
         session = self.session
+        started = session.snapshot.batches or session.snapshot.versions
         if version := example_version(session.snapshot):
             session.edit(
                 lambda project: start_simulated_plant(project, version.number), failed=self.notice.fail
             )
-        elif not (session.snapshot.batches or session.snapshot.versions) or confirm(self, LEAVING, "Open it"):
+        elif not started or confirm(self, LEAVING, "Open the example"):
             files.open_example(session, self, "penicillin", live=True)
 
     def visit(self, **arguments: Any) -> None:
