@@ -13,6 +13,7 @@ from engine.model.parts.base import at
 from engine.model.stored import Stored
 
 PRIOR_ASSAYS = 6  # how many ordinary assays a batch is credited with at its start
+KNOWN_DEVIATIONS = 3.0  # of assays around the mean curve
 REMEMBERED_ASSAYS = 12  # older ones say nothing more, and a step must not get slower as a batch ages
 
 
@@ -131,9 +132,12 @@ class _Shifted:
             return value, half_width
         regression, drawn = self.regression, np.array(round(self.latest.step))
         on_assay, on_forecast = at(regression.weights, drawn)
-        lead = self.latest.measured - self._look_up(regression.mean_curve, self.latest)
-        shift = on_assay * lead + on_forecast * (value - regression.mean_final)
-        return value + shift, half_width * at(regression.narrowing, drawn)
+        usual, deviation = self.expected(self.latest)
+        lead = self.latest.measured - usual
+        # The regression has seen no batch further out. The rest of such a lead may last, vanish or grow.
+        known = np.clip(lead, -KNOWN_DEVIATIONS * deviation, KNOWN_DEVIATIONS * deviation)
+        shift = on_assay * known + (lead - known) + on_forecast * (value - regression.mean_final)
+        return value + shift, np.hypot(half_width * at(regression.narrowing, drawn), lead - known)
 
     @staticmethod
     def _look_up(table: FloatArray, result: Result) -> float:
