@@ -70,7 +70,7 @@ def _summary(cited: Cited) -> Iterator[Block]:
 
 def _headline_figures(model: Model) -> Tiles:
     scores = score(model.held_out)
-    baseline = "Average final value" if model.recipe.final else review.BASELINE
+    baseline = review.baseline_name(model)
     return Tiles(
         (
             Tile("Error (RMSE)", scores.rmse, model.unit, "on unseen batches"),
@@ -106,7 +106,7 @@ def _against_the_average(model: Model) -> Table:
         (name, rms(errors), float(abs(errors).mean()), float(errors.mean()))
         for name, errors in [
             ("This model", checks.error),
-            (review.BASELINE, checks.baseline - checks.measured),
+            (review.baseline_name(model), checks.baseline - checks.measured),
         ]
     ]
     header = ("Method", *(labelled(name, model.unit) for name in ("RMSE", "MAE", "Bias")))

@@ -10,7 +10,7 @@ from engine.quantities import labelled, number
 from engine.validation.scores import Scores, by_age, by_batch, by_phase, score
 
 AGE = "Batch age (h)"
-BASELINE = "Average curve"
+ERROR = "Typical error"
 
 
 def predicted_against_measured(model: Model) -> Figure:
@@ -35,22 +35,27 @@ def error_by_age(model: Model) -> Figure:
     ages = np.array(list(groups))
     traces = (
         Trace("This model", ages, np.array([scores.rmse for scores in groups.values()])),
-        Trace(BASELINE, ages, np.array([scores.baseline_rmse for scores in groups.values()]), "dashed"),
+        Trace(
+            baseline_name(model),
+            ages,
+            np.array([scores.baseline_rmse for scores in groups.values()]),
+            "dashed",
+        ),
     )
     caption = "The typical error (RMSE) across held-out batches. Lower is better."
-    return Figure("Error by age", caption, AGE, labelled("RMSE", model.unit), traces, show_phases=True)
+    return Figure("Error by age", caption, AGE, labelled(ERROR, model.unit), traces, show_phases=True)
 
 
 def error_by_batch(model: Model) -> Figure:
     batches = by_batch(model.held_out.scored)
     x, errors = np.arange(len(batches), dtype=float), np.array([scores.rmse for scores in batches.values()])
     baseline = np.array([scores.baseline_rmse for scores in batches.values()])
-    traces = Trace("This model", x, errors, "bars"), Trace(BASELINE, x, baseline, "points")
+    traces = Trace("This model", x, errors, "bars"), Trace(baseline_name(model), x, baseline, "points")
     caption = (
-        f"Each batch's error when it was held out: mean {number(errors.mean())}, "
+        f"Each batch's error (RMSE) when it was held out: mean {number(errors.mean())}, "
         f"standard deviation {number(errors.std())}."
     )
-    return Figure("Error by batch", caption, "Batch", labelled("RMSE", model.unit), traces, tuple(batches))
+    return Figure("Error by batch", caption, "Batch", labelled(ERROR, model.unit), traces, tuple(batches))
 
 
 def signals_that_matter(model: Model, most: int = 15) -> Figure:
@@ -71,13 +76,17 @@ def error_by_phase(checks: Checks, phases: Phases, unit: str) -> Table:
     """For a model's held-out checks, or for those of one batch."""
     spans = zip(phases.spans, by_phase(checks, phases), strict=True)
     rows = [(phase.name, phase.start_h, *_cells(scores)) for phase, scores in spans]
-    errors = (labelled(name, unit) for name in ("RMSE", "Average curve's RMSE", "MAE", "Bias", "Band width"))
+    errors = (labelled(name, unit) for name in ("RMSE", "Average's RMSE", "MAE", "Bias", "Band width"))
     return Table(
         "Error by phase",
         "RMSE is the typical error; a positive bias means that the model reads high.",
         ("Phase", "From (h)", "Checked", *errors, "In band (%)"),
         (*rows, ("Whole batch", 0.0, *_cells(score(checks)))),
     )
+
+
+def baseline_name(model: Model) -> str:
+    return "Average final value" if model.recipe.final else "Average curve"
 
 
 def _cells(scores: Scores) -> tuple[float | None, ...]:
