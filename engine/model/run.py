@@ -103,7 +103,7 @@ class Run:
         if self._unease:
             half_width = half_width * self._unease.advance(steps, alarms)
         overrun = np.maximum(steps - GRACE * len(sensor.inputs.mean), 0)
-        half_width = np.sqrt(half_width**2 + band.added_variance(scale, self._doubt(steps, trouble), overrun))
+        half_width = np.sqrt(half_width**2 + band.added_variance(steps, self._doubt(steps, trouble), overrun))
         withheld = 2 * np.count_nonzero(trouble, axis=1) > trouble.shape[1]
         value = np.where(withheld, np.nan, band.floored(value))
 

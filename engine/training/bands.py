@@ -19,7 +19,8 @@ def fit_band(data: TrainingSet, residuals: Residuals) -> Band:
     """With no allowance yet for lost signals."""
     scale, multiple = scale_and_multiple(data, residuals, least=1e-4 * max(data.quality_range, 1e-9))
     floor = 0.0 if all(batch.targets.min() >= 0 for batch in data.batches) else None
-    return Band(scale, multiple, floor, np.zeros(len(data.names)), data.quality_range / data.typical_steps)
+    no_loss = np.zeros((1, len(data.names)))
+    return Band(scale, multiple, floor, no_loss, data.quality_range / data.typical_steps)
 
 
 def scale_and_multiple(data: TrainingSet, residuals: Residuals, least: float) -> tuple[FloatArray, float]:

@@ -1,6 +1,7 @@
 """How much a model leans on each signal."""
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
 
 from engine.arrays import FloatArray
 from engine.model.band import Band
@@ -9,14 +10,18 @@ from engine.progress import Progress, each
 from engine.validation.training_set import TrainingSet
 
 PREDICTIONS_AFFORDED = 250
+SMOOTHING = 0.05  # of a batch
 
 
 def shifts_without_each_signal(
     data: TrainingSet, estimator: Part, band: Band, progress: Progress
 ) -> tuple[FloatArray, FloatArray]:
-    """The RMS shift when a signal follows its normal course instead: in plant units, and in band scales."""
+    """The RMS shift when a signal follows its normal course instead.
+
+    First (signals,) in plant units; then (steps, signals) in band scales, as a signal may matter only late.
+    """
     count = int(np.clip(PREDICTIONS_AFFORDED // len(data.names), 2, 25))
-    shifts, scales = [], []
+    shifts, ages = [], []
     for batch, share in each(data.batches[:: -(-len(data) // count)], progress):
         steps = np.arange(len(batch))
         normal, full = at(data.standardise.mean, steps), estimator.over(batch.signals)[:, 0]
@@ -25,7 +30,13 @@ def shifts_without_each_signal(
             estimator.over(np.where(columns == column, normal, batch.signals))[:, 0]
             for column, _ in each(columns.tolist(), share)
         ]
-        shifts.append(np.array(without) - full)
-        scales.append(at(band.scale, steps))
-    shift = np.concatenate(shifts, axis=1)
-    return np.sqrt((shift**2).mean(axis=1)), np.sqrt(((shift / np.concatenate(scales)) ** 2).mean(axis=1))
+        shifts.append(np.column_stack(without) - full[:, None])
+        ages.append(steps.clip(max=data.steps - 1))
+    shift, age = np.concatenate(shifts), np.concatenate(ages)
+    squares = np.zeros((age.max() + 1, len(data.names)))
+    np.add.at(squares, age, (shift / at(band.scale, age)[:, None]) ** 2)
+    total, rows = (
+        gaussian_filter1d(table, SMOOTHING * data.steps, axis=0)
+        for table in (squares, np.bincount(age)[:, None].astype(float))
+    )
+    return np.sqrt((shift**2).mean(axis=0)), np.sqrt(total / rows)

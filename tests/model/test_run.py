@@ -116,6 +116,24 @@ def test_lab_feedback_sharpens_the_final_forecast():
     assert np.std(fed - finals) < 0.7 * np.std(alone - finals)
 
 
+def test_assays_of_a_failing_batch_pull_the_forecast_down_and_widen_it():
+    model = train(Recipe("titre", "mean-curve", final=True), TRAINING)
+    failing = tuple(replace(a, value=a.value / 2) if a.drawn_at >= 40 else a for a in NEW[0].assays)
+    usual, predictions = model.predict(NEW[0], 1), model.predict(replace(NEW[0], assays=failing), 1)
+    late = predictions.age == 66
+    assert predictions.lower[late] < failing[-1].value < usual.lower[late]
+    assert predictions.value[late] < usual.lower[late]
+
+
+def test_a_lost_signal_widens_the_band_at_the_ages_where_it_matters():
+    *training, new = planted_batches(26, switch_at=40)
+    model = train(Recipe("titre", "ext-score-mpls", settings={"unfolding": "variable-wise"}), training)
+    whole, lost = model.predict(new), model.predict(altered(new, "air", lambda _: np.nan, after=5))
+    widening = (lost.upper - lost.lower) / (whole.upper - whole.lower)
+    assert widening[lost.age == 15] < 1.5
+    assert widening[lost.age == 70] > 4
+
+
 def test_a_model_with_renamed_and_derived_signals_runs_on_the_files_own_names():
     setup = SignalSetup({"feed": "sugar"}, (Derived("sugar x air", "product", ("sugar", "air")),))
     model = train(Recipe("titre", "pls", signals=("sugar x air", "heat"), setup=setup), TRAINING)
