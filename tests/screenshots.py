@@ -5,11 +5,13 @@ import os
 import tempfile
 from pathlib import Path
 
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from engine.simulators.catalog import simulate
 from engine.simulators.tidy import write_tables
 from gui import files
+from gui.data.page import SURVEY_AFTER_MS
 from gui.theme import theme
 from gui.window import Window
 from tests.gui.driving import click, go_to, settle, wait_until
@@ -44,6 +46,7 @@ def example(window):
     save(dialog := QApplication.activeModalWidget(), "report")
     dialog.reject()
     go_to(window, "Data").overlays.choose_signal("co2")
+    QTest.qWait(2 * SURVEY_AFTER_MS)
     settle(window)
     save(window, "data")
     go_to(window, "Train")

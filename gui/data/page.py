@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSplitter, QStackedLayout
 
 from engine.batch import Batch
@@ -20,6 +21,8 @@ from gui.widgets.layout import PAGE_MARGIN, button, column, holding, row
 from gui.widgets.panels import Banner, EmptyState
 from gui.widgets.text import ElidedLabel
 
+SURVEY_AFTER_MS = 250  # once the page is drawn, which takes three times as long beside a busy engine
+
 
 class DataPage(Page):
     def __init__(self, session: Session) -> None:
@@ -32,6 +35,8 @@ class DataPage(Page):
         self._findings: dict[str, list[Finding]] = {}
         self._surveyed: tuple[tuple[Batch, ...], SignalSetup | None] = (), None
         self._survey: Task | None = None
+        self._survey_due = QTimer(self, singleShot=True, interval=SURVEY_AFTER_MS)
+        self._survey_due.timeout.connect(self._start_survey)
         self._lay_out()
         self.batches.chosen.connect(self._show_batch)
         self.overlays.picked.connect(lambda name: self.batches.select([name]))
@@ -46,13 +51,18 @@ class DataPage(Page):
         self.train_button.setEnabled(any(batch.assays for batch in snapshot.batches))
         if snapshot.batches is not self._surveyed[0] or snapshot.setup is not self._surveyed[1]:
             self.overlays.offer_signals()
-            self._start_survey()
+            self._surveyed, self._findings = (snapshot.batches, snapshot.setup), {}
+            self.session.drop(self._survey)
+            self._survey_due.start()
         self.batches.fill(self._findings)
 
     def visit(self, message: str = "", added: Sequence[str] = (), **_: object) -> None:
         self.banner.say(message)
         if len(added) < len(self.session.snapshot.batches):  # new ones among others, ready for their role
             self.batches.select(added)
+
+    def shut_down(self) -> None:
+        self._survey_due.stop()
 
     def _lay_out(self) -> None:
         imports = (
@@ -86,9 +96,7 @@ class DataPage(Page):
         )
 
     def _start_survey(self) -> None:
-        batches, setup = self._surveyed = self.session.snapshot.batches, self.session.snapshot.setup
-        self._findings = {}
-        self.session.drop(self._survey)
+        batches, setup = self.session.snapshot.batches, self.session.snapshot.setup
         self._survey = self.session.run(
             lambda _, progress: find_trouble(batches, setup, progress),
             done=self._found,

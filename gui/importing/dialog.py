@@ -54,15 +54,15 @@ class ImportDialog(QDialog):
         draft.add_paths(paths)
 
     def _lay_out(self) -> None:
-        tabs = self.readings, self.columns, self.batches, self.account
-        for tab, title in zip(
-            tabs, ("As understood", "Columns", "Batches", "Read and left out"), strict=True
-        ):
-            self.tabs.addTab(tab, title)
-        split = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=8)
+        # From the outside in, as Qt styles a widget again whenever an ancestor gets a parent.
+        split = QSplitter(Qt.Orientation.Vertical, self, childrenCollapsible=False, handleWidth=8)
         split.addWidget(self.raw)
         split.addWidget(self.tabs)
         split.setSizes([250, 330])
+        self.tabs.addTab(self.readings, "As understood")
+        self.tabs.addTab(self.columns, "Columns")
+        self.tabs.addTab(self.batches, "Batches")
+        self.tabs.addTab(self.account, "Read and left out")
         side = scrolling(self.choices)
         side.setFixedWidth(self.choices.sizeHint().width() + 20)
         cancel = button("Cancel", self.reject)

@@ -27,7 +27,13 @@ Index = QModelIndex | QPersistentModelIndex
 ROOT = QModelIndex()
 WIDEST_COLUMN = 360
 LONG_HEADING = 14  # characters
-Role = Qt.ItemDataRole
+MEASURED_ROWS = 40
+PADDING = 22  # pixels, around a cell's text
+# Qt asks about seven roles of every cell that it paints, and looking up an enum's member is slow.
+DISPLAY, ALIGNMENT, TOOLTIP = map(
+    int, (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.TextAlignmentRole, Qt.ItemDataRole.ToolTipRole)
+)
+ACROSS = Qt.Orientation.Horizontal
 LEFT, RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
@@ -68,21 +74,21 @@ class _Rows(QAbstractTableModel):
     def cell(self, index: Index) -> Cell:
         return self.rows[self.order[index.row()]][index.column()]
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
-        if role == Role.DisplayRole:
+    def data(self, index: Index, role: int = DISPLAY) -> Any:
+        if role == DISPLAY:
             return cell_text(self.cell(index))
-        if role == Role.TextAlignmentRole:
+        if role == ALIGNMENT:
             return self.alignments[index.column()]
-        if role == Role.ToolTipRole and isinstance(cell := self.cell(index), str):
+        if role == TOOLTIP and isinstance(cell := self.cell(index), str):
             return tooltip(cell)
         return None
 
-    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
-        if orientation != Qt.Orientation.Horizontal or section >= len(self.header):
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = DISPLAY) -> Any:
+        if orientation != ACROSS or section >= len(self.header):
             return None
-        if role == Role.TextAlignmentRole:
+        if role == ALIGNMENT:
             return self.alignments[section]
-        return self.heading(section) if role == Role.DisplayRole else None
+        return self.heading(section) if role == DISPLAY else None
 
     def heading(self, column: int) -> str:
         """A long one above numbers takes two lines."""
@@ -144,9 +150,11 @@ class TableView(QTableView):
         self._rows.fill(header, rows)
         heads = self.horizontalHeader()
         self._rows.sort(heads.sortIndicatorSection(), heads.sortIndicatorOrder())
+        metrics, measured = self.fontMetrics(), [rows[row] for row in self._rows.order[:MEASURED_ROWS]]
         for column in range(len(header)):
-            heading = self.fontMetrics().size(0, self._rows.heading(column)).width() + 26
-            wanted = max(self.sizeHintForColumn(column) + 2, heading)
+            heading = metrics.size(0, self._rows.heading(column)).width() + 26
+            texts = {cell_text(row[column]) for row in measured}
+            wanted = max([heading, *(metrics.horizontalAdvance(text) + PADDING for text in texts)])
             self.setColumnWidth(column, min(wanted, WIDEST_COLUMN))
         # Stretched, a last column of numbers would stand far from the others.
         heads.setStretchLastSection(bool(header) and self._rows.alignments[-1] == LEFT)
@@ -188,7 +196,7 @@ class TableView(QTableView):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         heads = self.horizontalHeader()
         heads.setHighlightSections(False)
-        heads.setResizeContentsPrecision(40)
+        heads.setResizeContentsPrecision(MEASURED_ROWS)
         heads.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         heads.setSortIndicatorClearable(True)
         self.setSortingEnabled(True)

@@ -55,8 +55,8 @@ def start_up():
     )
 
 
-def run_until_idle(window):
-    loop, poll = QEventLoop(), QTimer(interval=50)
+def run_until_idle(window, poll_ms=50):
+    loop, poll = QEventLoop(), QTimer(interval=poll_ms)
     poll.timeout.connect(lambda: window.session.bridge.idle and loop.quit())
     poll.start()
     loop.exec()
@@ -83,6 +83,8 @@ def stalls(what, window):
 
 
 def load_and_train(window, folder):
+    from gui.data.page import SURVEY_AFTER_MS
+
     session, tables = window.session, [folder / "process.csv", folder / "lab.csv"]
     command = ["simulate", "penicillin", "--batches", "75", "--out", str(folder)]
     subprocess.run([sys.executable, "-m", "main", *command], check=True, capture_output=True)
@@ -91,6 +93,8 @@ def load_and_train(window, folder):
         files.import_files(session, window, tables)
     with stalls("adding them and showing the Data page (limit 100)", window):
         QApplication.activeModalWidget().import_button.click()
+        run_until_idle(window)
+        run_until_idle(window, 2 * SURVEY_AFTER_MS)  # the search for trouble is part of it
     assert len(session.snapshot.batches) == 75
     with stalls("opening the Train page for the first time", window):
         session.show_page("Train")

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 from gui.data.signals import NAME, RECORDED, SILENCE
-from tests.gui.driving import add_batches, click, go_to, settle
+from tests.gui.driving import add_batches, click, go_to, settle, wait_until
 from tests.planted import altered, planted_batches
 
 
@@ -27,6 +27,7 @@ def test_an_empty_page_says_what_to_do(window):
 
 def test_a_frozen_probe_is_listed_and_a_click_shows_it(window, page):
     page.batches.table.select(1)
+    wait_until(lambda: page.trouble.table.rows)
     assert page.trouble.table.rows == [(20.5, 40.0, "Frozen", "heat")]
     page.trouble.table.select(0)
     settle(window)
