@@ -99,7 +99,7 @@ def while_training(batches, models, folder):
 
 
 def cost_of_an_update(batches, models, home, old_batches, old_files):
-    """CPU time for one new row of one batch."""
+    """CPU time for one new row of one batch. The first few also save what is left of the catching up."""
     folder = home / f"plant {old_batches} {old_files}"
     path, project = folder / "log.csv", Project.create(home / f"{folder.name}.brothcast")
     append(path, HEADER)
@@ -122,7 +122,8 @@ def cost_of_an_update(batches, models, home, old_batches, old_files):
         costs.append(1000 * (time.process_time() - started))
     print(
         f"A file of {path.stat().st_size / 1e6:5.2f} MB beside {old_files:5,} old files: an update takes "
-        f"{statistics.mean(costs):.1f} ms, after {catching_up:.1f} s of catching up"
+        f"{statistics.median(costs):.1f} ms, at worst {max(costs):.0f}, "
+        f"after {catching_up:.1f} s of catching up"
     )
     board.close()
     project.close()
